@@ -1,9 +1,9 @@
 //! What a stage commits for a partition, and where it therefore begins.
 
 use anyhow::{Result, bail};
-use rdkafka::Offset;
 use rdkafka::consumer::{BaseConsumer, CommitMode, Consumer};
 use rdkafka::error::RDKafkaErrorCode;
+use rdkafka::{Offset, TopicPartitionList};
 
 use super::client::Context;
 use super::cluster::{self, Partition};
@@ -14,7 +14,8 @@ use crate::service::now_ms;
 const PREFIX: &str = "flakewatch";
 const VERSION: u32 = 1;
 
-/// A committed offset with its metadata, which is `flakewatch;VERSION;READ_TO;CURSOR`.
+/// How far a partition is committed. As offset metadata it is `flakewatch;VERSION;READ_TO;CURSOR`, and as an entry of
+/// the ledger the same after `OFFSET;`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Bookmark {
     /// Where to begin again. An open block holds it back.
@@ -34,22 +35,44 @@ impl Bookmark {
         format!("{PREFIX};{VERSION};{};{}", self.read_to, self.cursor)
     }
 
-    /// Metadata that another tool left, as after a reset of the group's offsets, counts as none.
-    pub fn decode(offset: i64, metadata: &str) -> Result<Bookmark, NewerBookmark> {
+    pub fn entry(&self) -> String {
+        format!("{};{}", self.offset, self.metadata())
+    }
+
+    /// `None` for metadata that another tool left, as after a reset of the group's offsets.
+    pub fn from_metadata(offset: i64, metadata: &str) -> Result<Option<Bookmark>, NewerBookmark> {
         let mut parts = metadata.splitn(4, ';');
-        let (Some(PREFIX), Some(Ok(version))) = (parts.next(), parts.next().map(str::parse)) else {
-            return Ok(Bookmark::at(offset));
-        };
+        let (Some(PREFIX), Some(Ok(version))) = (parts.next(), parts.next().map(str::parse)) else { return Ok(None) };
         if version > VERSION {
             return Err(NewerBookmark(version));
         }
         Ok(match (parts.next().map(str::parse::<i64>), parts.next()) {
-            (Some(Ok(read_to)), Some(cursor)) if read_to >= offset => {
-                Bookmark { offset, read_to, cursor: cursor.into() }
+            (Some(Ok(read_to)), Some(cursor)) if (0..=read_to).contains(&offset) => {
+                Some(Bookmark { offset, read_to, cursor: cursor.into() })
             }
-            _ => Bookmark::at(offset),
+            _ => None,
         })
     }
+
+    /// `None` if it is corrupt.
+    pub fn from_entry(entry: &[u8]) -> Result<Option<Bookmark>, NewerBookmark> {
+        let parts = str::from_utf8(entry).ok().and_then(|text| text.split_once(';'));
+        let Some((Ok(offset), metadata)) = parts.map(|(offset, metadata)| (offset.parse(), metadata)) else {
+            return Ok(None);
+        };
+        Bookmark::from_metadata(offset, metadata)
+    }
+}
+
+/// What a group commits for these bookmarks.
+pub fn offsets<'a>(bookmarks: impl IntoIterator<Item = (&'a Partition, &'a Bookmark)>) -> Result<TopicPartitionList> {
+    let mut offsets = TopicPartitionList::new();
+    for (partition, bookmark) in bookmarks {
+        let mut entry = offsets.add_partition(&partition.topic, partition.number);
+        entry.set_offset(Offset::Offset(bookmark.offset))?;
+        entry.set_metadata(bookmark.metadata());
+    }
+    Ok(offsets)
 }
 
 #[derive(Debug, PartialEq)]
@@ -60,7 +83,7 @@ impl std::fmt::Display for NewerBookmark {
         let version = self.0;
         write!(
             formatter,
-            "the offset metadata has version {version}, newer than this flakewatch reads ({VERSION}); upgrade it"
+            "a bookmark or the offset metadata has version {version}, newer than this flakewatch reads ({VERSION}); upgrade it"
         )
     }
 }
@@ -81,8 +104,9 @@ pub fn start_new_group(outsider: &BaseConsumer<Context>, partitions: &[Partition
     };
     let ends = cluster::offsets_at(outsider, partitions, Offset::End)?;
     let found = cluster::offsets_at(outsider, partitions, at)?;
-    let starts = found.into_iter().zip(ends).map(|(found, end)| Offset::Offset(if found < 0 { end } else { found }));
-    match outsider.commit(&cluster::list(partitions.iter().zip(starts))?, CommitMode::Sync).map_err(Failure::from) {
+    let starts = found.into_iter().zip(ends).map(|(found, end)| Bookmark::at(if found < 0 { end } else { found }));
+    let starts: Vec<Bookmark> = starts.collect();
+    match outsider.commit(&offsets(partitions.iter().zip(&starts))?, CommitMode::Sync).map_err(Failure::from) {
         Ok(()) => Ok(()),
         Err(Failure {
             code: Some(RDKafkaErrorCode::UnknownMemberId | RDKafkaErrorCode::RebalanceInProgress), ..
@@ -99,19 +123,31 @@ mod tests {
     fn version_1_stays_readable() {
         let bookmark = Bookmark { offset: 40, read_to: 57, cursor: "any;text".into() };
         assert_eq!(bookmark.metadata(), "flakewatch;1;57;any;text");
-        assert_eq!(Bookmark::decode(40, "flakewatch;1;57;any;text"), Ok(bookmark));
+        assert_eq!(bookmark.entry(), "40;flakewatch;1;57;any;text");
+        assert_eq!(Bookmark::from_metadata(40, "flakewatch;1;57;any;text"), Ok(Some(bookmark.clone())));
+        assert_eq!(Bookmark::from_entry(b"40;flakewatch;1;57;any;text"), Ok(Some(bookmark)));
     }
 
     #[test]
     fn a_newer_version_is_refused_by_name() {
-        let error = Bookmark::decode(40, "flakewatch;2;who knows").unwrap_err().to_string();
-        assert!(error.contains("version 2"), "{error}");
+        for result in [Bookmark::from_metadata(40, "flakewatch;2;who knows"), Bookmark::from_entry(b"40;flakewatch;2")]
+        {
+            let error = result.unwrap_err().to_string();
+            assert!(error.contains("version 2"), "{error}");
+        }
     }
 
     #[test]
-    fn another_tools_metadata_leaves_only_the_offset() {
+    fn another_tools_metadata_is_no_bookmark() {
         for metadata in ["", "connect;9;x", "flakewatch;1", "flakewatch;1;3;behind the offset"] {
-            assert_eq!(Bookmark::decode(40, metadata), Ok(Bookmark::at(40)), "{metadata}");
+            assert_eq!(Bookmark::from_metadata(40, metadata), Ok(None), "{metadata}");
+        }
+    }
+
+    #[test]
+    fn a_corrupt_entry_is_no_bookmark() {
+        for entry in [&b""[..], b"40", b"\xff;flakewatch;1;57;", b"-1;flakewatch;1;57;", b"flakewatch;1;57;"] {
+            assert_eq!(Bookmark::from_entry(entry), Ok(None), "{entry:?}");
         }
     }
 }

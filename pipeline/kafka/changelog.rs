@@ -1,4 +1,4 @@
-//! Reads correlator state back from its compacted topic.
+//! Reads correlator state and bookmarks back from their compacted topics.
 
 use std::time::{Duration, Instant};
 
@@ -18,9 +18,8 @@ const LONGEST_SILENCE: Duration = Duration::from_secs(30);
 pub type Restore<'a> = dyn FnMut(usize, &str, Option<&[u8]>) -> Result<()> + 'a;
 
 /// Passes on every committed entry of the numbered partitions, oldest first.
-pub fn read(pipeline: &Pipeline, numbers: &[i32], pulse: &Pulse, restore: &mut Restore<'_>) -> Result<()> {
-    let topic = &pipeline.topics.state.name;
-    let partitions: Vec<_> = numbers.iter().map(|&number| Partition { topic: topic.clone(), number }).collect();
+pub fn read(pipeline: &Pipeline, topic: &str, numbers: &[i32], pulse: &Pulse, restore: &mut Restore<'_>) -> Result<()> {
+    let partitions: Vec<_> = numbers.iter().map(|&number| Partition { topic: topic.into(), number }).collect();
     let written = pulse.retry(|_| true, || cluster::offsets_at(&pipeline.observer, &partitions, Offset::End))?;
     if written.iter().all(|end| *end == 0) {
         return Ok(());

@@ -102,12 +102,10 @@ impl Stage for Correlate {
         };
         let mut loaded: Vec<Scopes> = slots.iter().map(fresh).collect();
         let numbers: Vec<i32> = slots.iter().map(|slot| slot.partition.number).collect();
-        changelog::read(&self.pipeline, &numbers, pulse, &mut |slot, key, value| {
+        let topic = &self.pipeline.topics.state.name;
+        changelog::read(&self.pipeline, topic, &numbers, pulse, &mut |slot, key, value| {
             loaded[slot].is_used = true;
-            loaded[slot]
-                .correlator
-                .restore(key, value)
-                .or_else(|error| self.skip(&self.pipeline.topics.state.name, error))
+            loaded[slot].correlator.restore(key, value).or_else(|error| self.skip(topic, error))
         })?;
         self.scopes = loaded;
         self.share_budget();
@@ -193,6 +191,10 @@ impl Stage for Correlate {
         progress.set_published_to(self.scopes.iter().map(|scopes| scopes.caught_up_to_ms).min().flatten());
         self.produced_ms.clear();
         self.pending_events = 0;
+    }
+
+    fn may_have_committed(&mut self) {
+        self.pipeline.service.count_output(&self.output);
     }
 
     fn unload(&mut self) {

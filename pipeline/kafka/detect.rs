@@ -158,6 +158,10 @@ impl Stage for Detect {
         }
     }
 
+    fn may_have_committed(&mut self) {
+        self.committed();
+    }
+
     fn unload(&mut self) {
         self.inputs.clear();
         self.uncounted.clear();

@@ -29,7 +29,7 @@ struct Goal {
 pub fn run(pipeline: &Pipeline, pulse: &Pulse) -> Result<()> {
     let Pipeline { observer, progress, service, .. } = pipeline;
     // Here, since some brokers never answer, and the stages need not wait for that.
-    topics::check_compacted(&pipeline.connection, &pipeline.topics.state.name)?;
+    topics::check_compacted(&pipeline.connection, &[&pipeline.topics.state, &pipeline.topics.bookmarks])?;
     let (mut goal, mut shown, mut failures) = (None, HashMap::default(), 0);
     while !service.is_stopping() {
         pulse.heartbeat.beat();
@@ -102,8 +102,9 @@ fn has_group_reached(pipeline: &Pipeline, ends: &[(Partition, i64)]) -> Result<b
             }
         }
     }
-    let read_to =
-        |(offset, metadata): (i64, String)| Bookmark::decode(offset, &metadata).map_or(offset, |mark| mark.read_to);
+    let read_to = |(offset, metadata): (i64, String)| {
+        Bookmark::from_metadata(offset, &metadata).ok().flatten().map_or(offset, |bookmark| bookmark.read_to)
+    };
     let committed = cluster::committed(&pipeline.observer, &others)?;
     Ok(committed.into_iter().zip(their_ends).all(|(committed, end)| committed.map(read_to) >= Some(end)))
 }

@@ -4,7 +4,6 @@ use std::time::Instant;
 
 use anyhow::Result;
 use foldhash::HashMap;
-use rdkafka::{Offset, TopicPartitionList};
 
 use super::bookmark::Bookmark;
 use super::cluster::Partition;
@@ -62,18 +61,10 @@ impl Reading {
         }
     }
 
-    pub fn differs_from(&self, bookmarks: &[Bookmark]) -> bool {
-        self.slots.iter().zip(bookmarks).any(|(slot, bookmark)| self.is_unsaved || slot.bookmark != *bookmark)
-    }
-
-    pub fn offsets(&self, bookmarks: &[Bookmark]) -> Result<TopicPartitionList> {
-        let mut offsets = TopicPartitionList::new();
-        for (Slot { partition, .. }, bookmark) in self.slots.iter().zip(bookmarks) {
-            let mut entry = offsets.add_partition(&partition.topic, partition.number);
-            entry.set_offset(Offset::Offset(bookmark.offset))?;
-            entry.set_metadata(bookmark.metadata());
-        }
-        Ok(offsets)
+    /// The bookmarks that the brokers may not have.
+    pub fn unsaved<'a>(&'a self, bookmarks: &'a [Bookmark]) -> impl Iterator<Item = (&'a Partition, &'a Bookmark)> {
+        let changed = self.slots.iter().zip(bookmarks).filter(|(slot, new)| self.is_unsaved || slot.bookmark != **new);
+        changed.map(|(slot, bookmark)| (&slot.partition, bookmark))
     }
 
     pub fn save(&mut self, bookmarks: Vec<Bookmark>) {

@@ -10,6 +10,8 @@ pub struct Route {
     pub id_prefix: String,
     pub inputs: Vec<String>,
     outputs: Vec<String>,
+    /// Its partition of the bookmarks topic.
+    pub ledger: i32,
     pub queue_bytes: usize,
     /// From each broker.
     pub fetch_bytes: usize,
@@ -21,7 +23,8 @@ impl Route {
             group: config.kafka.group.clone(),
             id_prefix: format!("{}.", config.kafka.group),
             inputs: config.kafka.topics.clone(),
-            outputs: vec![topics.matches.name.clone()],
+            outputs: [&topics.matches, &topics.bookmarks].map(|topic| topic.name.clone()).into(),
+            ledger: 0,
             queue_bytes: budget.log_queue,
             fetch_bytes: budget.fetches / brokers,
         }
@@ -32,7 +35,10 @@ impl Route {
             group: format!("{}.correlate", config.kafka.group),
             id_prefix: format!("{}.", config.kafka.group),
             inputs: vec![topics.matches.name.clone()],
-            outputs: [&topics.alerts, &topics.runs, &topics.state].map(|topic| topic.name.clone()).into(),
+            outputs: [&topics.alerts, &topics.runs, &topics.state, &topics.bookmarks]
+                .map(|topic| topic.name.clone())
+                .into(),
+            ledger: 1,
             queue_bytes: budget.matches_queue,
             fetch_bytes: budget.fetches / brokers,
         }

@@ -48,6 +48,9 @@ pub trait Stage {
     /// What was written is now committed, and may be counted and passed on.
     fn committed(&mut self);
 
+    /// The commit got no clear answer. What was written is counted, since it may never be read again, and not passed on.
+    fn may_have_committed(&mut self);
+
     /// Forgets all state, committed or not.
     fn unload(&mut self);
 }

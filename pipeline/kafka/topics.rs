@@ -28,6 +28,15 @@ const STATE_SETTINGS: &[(&str, &str)] = &[
     ("delete.retention.ms", "3600000"),
 ];
 
+/// The same for bookmarks, which are tiny and written with every commit. Its transaction markers go after a minute.
+const BOOKMARK_SETTINGS: &[(&str, &str)] = &[
+    ("cleanup.policy", "compact"),
+    ("segment.bytes", "4194304"),
+    ("segment.ms", "3600000"),
+    ("min.cleanable.dirty.ratio", "0.2"),
+    ("delete.retention.ms", "60000"),
+];
+
 pub struct Topic {
     pub name: String,
     /// It is created with this many, and must have at least this many.
@@ -40,26 +49,26 @@ pub struct Topics {
     pub runs: Topic,
     pub matches: Topic,
     pub state: Topic,
+    /// A partition for each stage.
+    pub bookmarks: Topic,
 }
 
 impl Topics {
     pub fn new(config: &KafkaConfig) -> Topics {
         let results = |name| Topic { name, partitions: 1, settings: RESULT_SETTINGS };
-        let internal = |suffix, settings| Topic {
-            name: format!("{}.{suffix}", config.group),
-            partitions: SCOPE_PARTITIONS,
-            settings,
-        };
+        let internal =
+            |suffix, partitions, settings| Topic { name: format!("{}.{suffix}", config.group), partitions, settings };
         Topics {
             alerts: results(config.alerts_topic.clone()),
             runs: results(format!("{}.runs", config.alerts_topic)),
-            matches: internal("matches", MATCHES_SETTINGS),
-            state: internal("state", STATE_SETTINGS),
+            matches: internal("matches", SCOPE_PARTITIONS, MATCHES_SETTINGS),
+            state: internal("state", SCOPE_PARTITIONS, STATE_SETTINGS),
+            bookmarks: internal("bookmarks", 2, BOOKMARK_SETTINGS),
         }
     }
 
-    pub fn all(&self) -> [&Topic; 4] {
-        [&self.alerts, &self.runs, &self.matches, &self.state]
+    pub fn all(&self) -> [&Topic; 5] {
+        [&self.alerts, &self.runs, &self.matches, &self.state, &self.bookmarks]
     }
 }
 
@@ -126,10 +135,12 @@ fn create(connection: &Connection, topic: &Topic) -> Result<()> {
     )
 }
 
-/// For a state topic that someone else created.
-pub fn check_compacted(connection: &Connection, topic: &str) -> Result<()> {
-    let is_unsafe = is_compacted(connection, topic) == Some(false);
-    ensure!(!is_unsafe, "topic {topic} would lose state to retention; set its cleanup.policy to compact");
+/// For topics that someone else created.
+pub fn check_compacted(connection: &Connection, topics: &[&Topic]) -> Result<()> {
+    for Topic { name, .. } in topics {
+        let is_unsafe = is_compacted(connection, name) == Some(false);
+        ensure!(!is_unsafe, "topic {name} would lose state to retention; set its cleanup.policy to compact");
+    }
     Ok(())
 }
 

@@ -37,6 +37,9 @@ impl Transactions {
     pub fn new(connection: &Connection, id: &str, queue_bytes: usize) -> Result<Transactions> {
         let settings = Settings::producer(queue_bytes)
             .fix("transactional.id", id)
+            // A new producer starts from the bootstrap servers anyway. One that goes back to them by itself keeps
+            // waiting for the group coordinator that it has just let go of.
+            .prefer("metadata.recovery.strategy", "none")
             .prefer("transaction.timeout.ms", TIMEOUT.as_millis());
         Ok(Transactions {
             producer: Arc::new(connection.create(&settings, connection.context())?),
@@ -45,7 +48,7 @@ impl Transactions {
         })
     }
 
-    /// Settles the last transaction of this id. Only after that do the committed offsets say where to go on.
+    /// Settles the last transaction of this id. Only after that do the bookmarks say where to go on.
     pub fn start(&mut self) -> Result<()> {
         if !self.is_started {
             self.call(|producer| producer.init_transactions(TIMEOUT))?;
@@ -76,11 +79,10 @@ impl Transactions {
         }
     }
 
-    /// The offsets go with every transaction, moved or not: only their generation lets the brokers stop a replica that
-    /// has lost its partitions.
-    pub fn commit(&mut self, offsets: TopicPartitionList, generation: Arc<ConsumerGroupMetadata>) -> Result<()> {
-        self.open()?;
-        self.call(move |producer| producer.send_offsets_to_transaction(&offsets, &generation, TIMEOUT))?;
+    /// Delivers the records, and then adds the offsets. Those go with every transaction, moved or not: only their
+    /// generation lets the brokers stop a replica that has lost its partitions. In this order, a transaction that gets
+    /// past that check is already open on every partition that the next owner waits for.
+    pub fn prepare(&mut self, offsets: TopicPartitionList, generation: Arc<ConsumerGroupMetadata>) -> Result<()> {
         // rdkafka's own flush waits in steps of 100 ms.
         let started = Instant::now();
         while self.producer.in_flight_count() > 0 {
@@ -89,6 +91,11 @@ impl Transactions {
             }
             std::thread::sleep(STEP);
         }
+        self.call(move |producer| producer.send_offsets_to_transaction(&offsets, &generation, TIMEOUT))
+    }
+
+    /// After an error it is unknown whether the transaction was committed.
+    pub fn commit(&mut self) -> Result<()> {
         self.call(|producer| producer.commit_transaction(TIMEOUT))?;
         self.is_open = false;
         Ok(())

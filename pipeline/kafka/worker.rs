@@ -13,10 +13,11 @@ use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::error::{KafkaError, RDKafkaErrorCode};
 use rdkafka::{Offset, TopicPartitionList};
 
-use super::bookmark::{Bookmark, NewerBookmark};
+use super::bookmark::{self, Bookmark, NewerBookmark};
 use super::client::Settings;
 use super::cluster;
 use super::fetcher::{BATCH_RECORDS, Fetcher};
+use super::ledger::Ledger;
 use super::membership::{Assignment, Change, Membership};
 use super::reading::Reading;
 use super::route::Route;
@@ -50,6 +51,7 @@ pub struct Worker<S> {
     fetcher: Fetcher<Membership>,
     transactional_id: String,
     transactions: Transactions,
+    ledger: Ledger,
     assignment: Option<Assignment>,
     reading: Option<Reading>,
     gaps: gaps::Gaps,
@@ -75,6 +77,7 @@ impl<S: Stage> Worker<S> {
         let transactions = Transactions::new(connection, &transactional_id, pipeline.budget.output_queue)?;
         Ok(Worker {
             stage,
+            ledger: Ledger::new(pipeline.clone(), route.ledger),
             pipeline,
             route,
             pulse,
@@ -139,17 +142,15 @@ impl<S: Stage> Worker<S> {
     fn load(&mut self) -> Result<()> {
         let Some(Assignment { partitions, .. }) = &self.assignment else { return Ok(()) };
         self.transactions.start()?;
-        // These time out while a crashed replica's transaction is open.
-        let committed = self.pulse.retry(is_timeout, || cluster::committed(&self.consumer, partitions))?;
+        let bookmarks = self.ledger.load(&self.consumer, partitions, &self.pulse)?;
         let firsts =
             self.pulse.retry(|_| true, || cluster::offsets_at(&self.consumer, partitions, Offset::Beginning))?;
         let ends = cluster::offsets_at(&self.consumer, partitions, Offset::End)?;
         let mut slots = Vec::new();
-        for (index, (partition, committed)) in partitions.iter().zip(committed).enumerate() {
+        for (index, (partition, bookmark)) in partitions.iter().zip(bookmarks).enumerate() {
             self.fetcher.divert(partition)?;
-            let bookmark = match committed {
-                Some((offset, metadata)) => {
-                    let bookmark = Bookmark::decode(offset, &metadata)?;
+            let bookmark = match bookmark {
+                Some(bookmark) => {
                     self.gaps.bridge(partition, bookmark, firsts[index]..ends[index], &self.pulse.service)
                 }
                 None => Bookmark::at(firsts[index]),
@@ -249,8 +250,18 @@ impl<S: Stage> Worker<S> {
     fn commit(&mut self, is_last: bool) -> Result<()> {
         let (Some(reading), Some(assignment)) = (&mut self.reading, &self.assignment) else { return Ok(()) };
         let bookmarks = self.stage.write(&reading.slots, &mut self.transactions, is_last)?;
-        if self.transactions.is_open() || reading.differs_from(&bookmarks) {
-            self.transactions.commit(reading.offsets(&bookmarks)?, assignment.generation.clone())?;
+        let all = || reading.slots.iter().map(|slot| &slot.partition).zip(&bookmarks);
+        let mut unsaved: Vec<_> = reading.unsaved(&bookmarks).collect();
+        if unsaved.is_empty() && self.transactions.is_open() {
+            // The next owner waits only for transactions that are open on the ledger.
+            unsaved.extend(all().next());
+        }
+        if !unsaved.is_empty() {
+            for (partition, bookmark) in unsaved {
+                self.ledger.write(&mut self.transactions, partition, bookmark)?;
+            }
+            self.transactions.prepare(bookmark::offsets(all())?, assignment.generation.clone())?;
+            self.transactions.commit().inspect_err(|_| self.stage.may_have_committed())?;
         }
         reading.save(bookmarks);
         self.stage.committed();
@@ -314,9 +325,4 @@ impl<S: Stage> Worker<S> {
         self.retry_at = Instant::now() + if is_rebalance { REBALANCE_WAIT } else { self.back_off.max(FIRST_BACK_OFF) };
         Ok(())
     }
-}
-
-fn is_timeout(error: &anyhow::Error) -> bool {
-    use RDKafkaErrorCode::{OperationTimedOut, TimedOutQueue, UnstableOffsetCommit};
-    matches!(trouble::code_of(error), Some(OperationTimedOut | TimedOutQueue | UnstableOffsetCommit))
 }

@@ -138,8 +138,12 @@ impl Service {
 
     /// Counts and forwards a correlator's output, once it is committed.
     pub fn published(&self, output: &Output) {
-        self.0.metrics.count_output(output);
+        self.count_output(output);
         self.0.alertmanager.update(output.alerts.iter().map(|published| &published.alert));
+    }
+
+    pub fn count_output(&self, output: &Output) {
+        self.0.metrics.count_output(output);
         for (reason, count) in [(CORRELATOR_STATE, output.evictions), (SCATTERED_STREAM, output.scattered)] {
             if count > 0 {
                 self.explain_once(reason);

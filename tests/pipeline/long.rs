@@ -14,7 +14,7 @@ const MEMORY_LIMIT_MIB: f64 = 150.0;
 #[test]
 #[ignore = "takes a quarter of an hour"]
 fn faults() {
-    faults::run(&Plan { default_seed: fastrand::u64(..), rounds: 8, restarts_broker: true, healthy_a_fault: 100_000 });
+    faults::run(&Plan { default_seed: fastrand::u64(..), rounds: 8, healthy_a_fault: 100_000 });
 }
 
 /// The time from a kill until new lines on every partition and in every scope have become alerts.

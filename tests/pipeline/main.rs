@@ -6,6 +6,7 @@ mod basics;
 mod faults;
 mod inputs;
 mod long;
+mod offsets;
 mod recovery;
 mod scenarios;
 mod security;

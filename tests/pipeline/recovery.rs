@@ -125,11 +125,12 @@ fn an_alerts_topic_that_refuses_writes_is_reported_and_loses_nothing() {
 #[ignore = "needs a broker"]
 fn data_of_a_newer_release_is_refused_by_its_version() {
     let logs = Logs::new();
-    for suffix in ["matches", "state"] {
+    let json = r#"{"version":99,"data":{}}"#;
+    for (suffix, value) in [("matches", json), ("state", json), ("bookmarks", "0;flakewatch;99;")] {
         let group = logs.group();
         group.start().stop();
         let sender = Sender::new(&logs.broker, &format!("{}.{suffix}", group.name), "none");
-        sender.send_record(sender.record(0).key(&b"new"[..]).payload(&br#"{"version":99,"data":{}}"#[..]));
+        sender.send_record(sender.record(0).key(&b"new"[..]).payload(value.as_bytes()));
         sender.flush();
         let message = Process::spawn(&mut group.command()).refusal();
         assert!(message.contains("version 99"), "{suffix}: {message}");

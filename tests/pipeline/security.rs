@@ -126,7 +126,7 @@ fn a_missing_right_is_named_and_the_documented_ones_suffice() {
 
     assert_names(&[&logs.topic, "Describe"]);
     let (internal, results) = (
-        format!("--topic {name}.matches --topic {name}.state"),
+        format!("--topic {name}.matches --topic {name}.state --topic {name}.bookmarks"),
         format!("--topic {name}.alerts --topic {name}.alerts.runs"),
     );
     grant(format!("--operation Read --topic {} {internal} --group {name} --group {name}.correlate", logs.topic));

@@ -132,7 +132,8 @@ impl<'a> Fleet<'a> {
 
     fn cut(&mut self, at: Request, outage: Duration) {
         self.wait_until_ready();
-        self.proxy.cut(Cut { at, is_delivered: self.random.bool(), outage });
+        // The load provokes it.
+        self.proxy.cut_after(Cut { at, is_delivered: self.random.bool(), outage }, || {});
     }
 
     /// The oldest replicas go first.

@@ -7,16 +7,18 @@ mod proxy;
 pub mod workload;
 
 use std::collections::BTreeMap;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 
 use crate::support::alerts::{agree, count_records};
 use crate::support::broker::Broker;
+use crate::support::logs::{CEL_RULE, cel_refusal};
 use crate::support::pipeline::Logs;
+use crate::support::process::Process;
 use crate::support::wait_until;
 use fleet::{Fault, Fleet};
-use proxy::Proxy;
+use proxy::{Cut, Proxy, Request};
 use workload::Workload;
 
 /// Each round has these, shuffled.
@@ -43,8 +45,6 @@ const BROKER_PROPERTIES: &[&str] =
 pub struct Plan {
     pub default_seed: u64,
     pub rounds: usize,
-    /// A broker restart can stall the detect stage (docs/guarantees.md), so only the long run has one.
-    pub restarts_broker: bool,
     /// A fixed number, not a rate, so that a slow machine is not given more to do.
     pub healthy_a_fault: usize,
 }
@@ -52,7 +52,7 @@ pub struct Plan {
 #[test]
 #[ignore = "starts a broker"]
 fn a_round_of_faults_changes_nothing() {
-    run(&Plan { default_seed: 1, rounds: 1, restarts_broker: false, healthy_a_fault: 5000 });
+    run(&Plan { default_seed: 1, rounds: 1, healthy_a_fault: 5000 });
 }
 
 #[test]
@@ -65,6 +65,33 @@ fn with_the_broker_gone_a_replica_is_alive_but_not_ready_and_obeys_sigterm() {
     assert_eq!(replica.get("/healthz").unwrap().0, 200);
     replica.stop();
     assert!(replica.stderr().lines().count() < 30, "a flood:\n{}", replica.stderr());
+}
+
+#[test]
+#[ignore = "starts a broker"]
+fn a_commit_whose_answer_is_lost_is_counted_at_least_once_and_published_once() {
+    let logs = Logs::on(Broker::start(BROKER_PROPERTIES));
+    let proxy = Proxy::start(logs.broker.setting("PROXY_LISTEN"), logs.broker.setting("PROXY_TARGET"));
+    let group = logs.group();
+    let mut replica = Process::spawn(&mut group.command_at(logs.broker.setting("PROXY_LISTEN")));
+    replica.wait_until_ready();
+    // Each stage commits once after loading. From then on, the next commit is that of the records.
+    wait_until("both stages have committed", || proxy.ended_transactions() >= 2);
+    let records = vec![cel_refusal(); 10];
+    // The outage is longer than a replica waits for the answer.
+    let cut = Cut { at: Request::EndTransaction, is_delivered: true, outage: Duration::from_secs(13) };
+    proxy.cut_after(cut, || logs.sender.send_all(0, &records));
+    group.drain();
+    assert!(replica.metric("delivery_errors_total", "kafka") > 0.0, "the commit got its answer");
+    assert!(replica.metric("matches_total", CEL_RULE) >= 10.0);
+    group.assert_ends_with(&logs.scan(&records), &mut [replica]);
+}
+
+/// FLAKEWATCH_TEST_FAULTS replaces the round, to bring a rare failure back sooner.
+fn round() -> Vec<Fault> {
+    let Ok(names) = std::env::var("FLAKEWATCH_TEST_FAULTS") else { return ROUND.to_vec() };
+    let named = |name| ROUND.iter().find(|fault| format!("{fault:?}") == name).copied();
+    names.split(',').map(|name| named(name).unwrap_or_else(|| panic!("{name} is not among {ROUND:?}"))).collect()
 }
 
 pub fn run(plan: &Plan) {
@@ -80,9 +107,9 @@ pub fn run(plan: &Plan) {
 
     let (started, mut tally) = (Instant::now(), BTreeMap::<Fault, usize>::new());
     for _ in 0..plan.rounds {
-        let mut faults = ROUND.to_vec();
+        let mut faults = round();
         random.shuffle(&mut faults);
-        faults.retain(|fault| plan.restarts_broker || *fault != Fault::RestartBroker);
+
         for fault in faults {
             // One fault in four strikes while the fleet is still getting over the last. Refused writes never do, since
             // they are known by the delivery errors that they add.

@@ -2,7 +2,7 @@
 
 use std::io::{self, Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -30,6 +30,7 @@ pub struct Cut {
 struct State {
     planned: Mutex<Option<Cut>>,
     out_until: Mutex<Option<Instant>>,
+    ended_transactions: AtomicUsize,
     is_closed: AtomicBool,
 }
 
@@ -58,9 +59,14 @@ impl Proxy {
         proxy
     }
 
-    /// Returns when the cut has been made and its outage is over.
-    pub fn cut(&self, cut: Cut) {
+    pub fn ended_transactions(&self) -> usize {
+        self.state.ended_transactions.load(Ordering::SeqCst)
+    }
+
+    /// Plans the cut and calls `provoke`. Returns when the cut has been made and its outage is over.
+    pub fn cut_after(&self, cut: Cut, provoke: impl FnOnce()) {
         *self.state.planned.lock().unwrap() = Some(cut);
+        provoke();
         wait_until(&format!("a replica sends {:?}", cut.at), || self.state.planned.lock().unwrap().is_none());
         thread::sleep(cut.outage);
     }
@@ -102,6 +108,7 @@ fn relay_requests(mut client: &TcpStream, mut broker: &TcpStream, state: &State)
         }
         let api_key = u16::from_be_bytes([request[4], request[5]]);
         let cut = state.planned.lock().unwrap().take_if(|cut| cut.at as u16 == api_key);
+        state.ended_transactions.fetch_add((api_key == Request::EndTransaction as u16).into(), Ordering::SeqCst);
         let Some(cut) = cut else {
             broker.write_all(&request)?;
             continue;

@@ -196,7 +196,8 @@ impl Drop for Group<'_> {
         if std::thread::panicking() {
             eprintln!("--- group {} read topic {} at {}", self.name, self.logs.topic, self.logs.broker.address());
         } else {
-            let topics = ["alerts", "alerts.runs", "matches", "state"].map(|suffix| format!("{}.{suffix}", self.name));
+            let topics = ["alerts", "alerts.runs", "matches", "state", "bookmarks"]
+                .map(|suffix| format!("{}.{suffix}", self.name));
             self.logs.broker.delete_topics(&topics.each_ref().map(String::as_str));
         }
     }

@@ -1,0 +1,125 @@
+//! A group's offsets and the bookmarks disagree: the brokers have lost track, or someone has meant it.
+
+use rdkafka::TopicPartitionList;
+use rdkafka::consumer::{BaseConsumer, CommitMode, Consumer};
+use rdkafka::producer::{BaseProducer, Producer};
+use serde_json::json;
+
+use crate::support::logs::cel_refusal;
+use crate::support::pipeline::{Group, Logs, PARTITIONS};
+use crate::support::sender::Sender;
+use crate::support::{PATIENCE, wait_until};
+
+/// A stage's consumer group, seen from outside.
+struct Offsets {
+    consumer: BaseConsumer,
+    partitions: TopicPartitionList,
+}
+
+impl Offsets {
+    /// Those of the detect and the correlate stage.
+    fn of(group: &Group<'_>) -> [Offsets; 2] {
+        let name = &group.name;
+        let stages = [
+            (name.clone(), group.logs.topic.clone(), PARTITIONS),
+            (format!("{name}.correlate"), format!("{name}.matches"), 8),
+        ];
+        stages.map(|(name, topic, count)| {
+            let mut partitions = TopicPartitionList::new();
+            partitions.add_partition_range(&topic, 0, count - 1);
+            Offsets { consumer: group.logs.broker.client_config().set("group.id", name).create().unwrap(), partitions }
+        })
+    }
+
+    fn read(&self) -> TopicPartitionList {
+        self.consumer.committed_offsets(self.partitions.clone(), PATIENCE).unwrap()
+    }
+
+    fn overwrite(&self, offsets: &TopicPartitionList) {
+        wait_until("the group is empty", || self.consumer.commit(offsets, CommitMode::Sync).is_ok());
+    }
+}
+
+/// Starts a replica, adds ten matches, and stops it once it has read all. Returns the alert's count.
+fn count_after_ten_more(group: &Group<'_>) -> u64 {
+    group.logs.sender.send_all(3, [&cel_refusal(); 10]);
+    let mut replica = group.start();
+    group.drain();
+    replica.stop();
+    let alerts = group.whole_log().live();
+    assert_eq!(alerts.len(), 1, "{alerts:#?}");
+    alerts[0]["count"].as_u64().unwrap()
+}
+
+#[test]
+#[ignore = "needs a broker"]
+fn offsets_that_the_coordinator_has_rolled_back_double_nothing() {
+    let logs = Logs::new();
+    let group = logs.group();
+    assert_eq!(count_after_ten_more(&group), 10);
+    let early = Offsets::of(&group).map(|stage| (stage.read(), stage));
+    assert_eq!(count_after_ten_more(&group), 20);
+    early.iter().for_each(|(offsets, stage)| stage.overwrite(offsets));
+    assert_eq!(count_after_ten_more(&group), 30);
+}
+
+#[test]
+#[ignore = "needs a broker"]
+fn offsets_that_wait_on_a_transaction_for_ever_stop_nothing() {
+    let logs = Logs::new();
+    let group = logs.group();
+    assert_eq!(count_after_ten_more(&group), 10);
+    let mut config = logs.broker.client_config();
+    config.set("transactional.id", &group.name).set("transaction.timeout.ms", "900000");
+    let producer: BaseProducer = config.create().unwrap();
+    producer.init_transactions(PATIENCE).unwrap();
+    producer.begin_transaction().unwrap();
+    for stage in Offsets::of(&group) {
+        let outsider = stage.consumer.group_metadata().unwrap();
+        producer.send_offsets_to_transaction(&stage.read(), &outsider, PATIENCE).unwrap();
+    }
+    assert_eq!(count_after_ten_more(&group), 20);
+    producer.abort_transaction(PATIENCE).unwrap();
+}
+
+#[test]
+#[ignore = "needs a broker"]
+fn a_deleted_group_goes_on_from_its_bookmarks() {
+    let logs = Logs::new();
+    let group = logs.group();
+    assert_eq!(count_after_ten_more(&group), 10);
+    let correlate = format!("{}.correlate", group.name);
+    let tool = "consumer.group.ConsumerGroupCommand";
+    let report = logs.broker.script(&["tool", tool, "--delete", "--group", &group.name, "--group", &correlate]);
+    assert!(report.contains("was successful"), "{report}");
+    assert_eq!(count_after_ten_more(&group), 20);
+}
+
+#[test]
+#[ignore = "needs a broker"]
+fn a_reset_with_kafkas_tool_is_obeyed_once() {
+    let logs = Logs::new();
+    let group = logs.group();
+    assert_eq!(count_after_ten_more(&group), 10);
+    logs.sender.send_all(3, [&cel_refusal(); 500]);
+    let reset = ["--reset-offsets", "--to-latest", "--all-topics", "--execute", "--group", &group.name];
+    logs.broker.script(&[&["tool", "consumer.group.ConsumerGroupCommand"], &reset[..]].concat());
+    assert_eq!(count_after_ten_more(&group), 20);
+    assert_eq!(count_after_ten_more(&group), 30);
+}
+
+#[test]
+#[ignore = "needs a broker"]
+fn a_log_topic_made_anew_is_read_from_its_start() {
+    let logs = Logs::new();
+    let group = logs.group();
+    assert_eq!(count_after_ten_more(&group), 10);
+    logs.broker.delete_topics(&[&logs.topic]);
+    wait_until("the topic is gone", || !logs.broker.has_topic(&logs.topic));
+    logs.broker.create_topic(&logs.topic, PARTITIONS);
+    // More than the old topic held, so the old bookmark would fit.
+    let sender = Sender::new(&logs.broker, &logs.topic, "none");
+    sender.send_all(3, [&cel_refusal(); 100]);
+    let _replica = group.start();
+    group.wait_for(json!({"count": 110}));
+}
