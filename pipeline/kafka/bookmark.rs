@@ -15,7 +15,7 @@ const PREFIX: &str = "flakewatch";
 const VERSION: u32 = 1;
 
 /// How far a partition is committed. As offset metadata it is `flakewatch;VERSION;READ_TO;CURSOR`, and as an entry of
-/// the ledger the same after `OFFSET;`.
+/// the bookmarks topic the same after `OFFSET;`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Bookmark {
     /// Where to begin again. An open block holds it back.

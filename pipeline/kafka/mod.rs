@@ -2,6 +2,7 @@
 
 mod admin_token;
 mod bookmark;
+mod bookmark_topic;
 mod changelog;
 mod client;
 mod cluster;
@@ -9,7 +10,6 @@ mod correlate;
 mod detect;
 mod fetcher;
 mod gaps;
-mod ledger;
 mod membership;
 mod monitor;
 mod progress;

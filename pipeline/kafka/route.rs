@@ -10,8 +10,7 @@ pub struct Route {
     pub id_prefix: String,
     pub inputs: Vec<String>,
     outputs: Vec<String>,
-    /// Its partition of the bookmarks topic.
-    pub ledger: i32,
+    pub bookmark_partition: i32,
     pub queue_bytes: usize,
     /// From each broker.
     pub fetch_bytes: usize,
@@ -24,7 +23,7 @@ impl Route {
             id_prefix: format!("{}.", config.kafka.group),
             inputs: config.kafka.topics.clone(),
             outputs: [&topics.matches, &topics.bookmarks].map(|topic| topic.name.clone()).into(),
-            ledger: 0,
+            bookmark_partition: 0,
             queue_bytes: budget.log_queue,
             fetch_bytes: budget.fetches / brokers,
         }
@@ -38,7 +37,7 @@ impl Route {
             outputs: [&topics.alerts, &topics.runs, &topics.state, &topics.bookmarks]
                 .map(|topic| topic.name.clone())
                 .into(),
-            ledger: 1,
+            bookmark_partition: 1,
             queue_bytes: budget.matches_queue,
             fetch_bytes: budget.fetches / brokers,
         }

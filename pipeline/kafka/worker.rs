@@ -14,10 +14,10 @@ use rdkafka::error::{KafkaError, RDKafkaErrorCode};
 use rdkafka::{Offset, TopicPartitionList};
 
 use super::bookmark::{self, Bookmark, NewerBookmark};
+use super::bookmark_topic::BookmarkTopic;
 use super::client::Settings;
 use super::cluster;
 use super::fetcher::{BATCH_RECORDS, Fetcher};
-use super::ledger::Ledger;
 use super::membership::{Assignment, Change, Membership};
 use super::reading::Reading;
 use super::route::Route;
@@ -51,7 +51,7 @@ pub struct Worker<S> {
     fetcher: Fetcher<Membership>,
     transactional_id: String,
     transactions: Transactions,
-    ledger: Ledger,
+    bookmark_topic: BookmarkTopic,
     assignment: Option<Assignment>,
     reading: Option<Reading>,
     gaps: gaps::Gaps,
@@ -77,7 +77,7 @@ impl<S: Stage> Worker<S> {
         let transactions = Transactions::new(connection, &transactional_id, pipeline.budget.output_queue)?;
         Ok(Worker {
             stage,
-            ledger: Ledger::new(pipeline.clone(), route.ledger),
+            bookmark_topic: BookmarkTopic::new(pipeline.clone(), route.bookmark_partition),
             pipeline,
             route,
             pulse,
@@ -142,7 +142,7 @@ impl<S: Stage> Worker<S> {
     fn load(&mut self) -> Result<()> {
         let Some(Assignment { partitions, .. }) = &self.assignment else { return Ok(()) };
         self.transactions.start()?;
-        let bookmarks = self.ledger.load(&self.consumer, partitions, &self.pulse)?;
+        let bookmarks = self.bookmark_topic.load(&self.consumer, partitions, &self.pulse)?;
         let firsts =
             self.pulse.retry(|_| true, || cluster::offsets_at(&self.consumer, partitions, Offset::Beginning))?;
         let ends = cluster::offsets_at(&self.consumer, partitions, Offset::End)?;
@@ -253,12 +253,12 @@ impl<S: Stage> Worker<S> {
         let all = || reading.slots.iter().map(|slot| &slot.partition).zip(&bookmarks);
         let mut unsaved: Vec<_> = reading.unsaved(&bookmarks).collect();
         if unsaved.is_empty() && self.transactions.is_open() {
-            // The next owner waits only for transactions that are open on the ledger.
+            // The next owner waits only for transactions that are open on the bookmarks topic.
             unsaved.extend(all().next());
         }
         if !unsaved.is_empty() {
             for (partition, bookmark) in unsaved {
-                self.ledger.write(&mut self.transactions, partition, bookmark)?;
+                self.bookmark_topic.write(&mut self.transactions, partition, bookmark)?;
             }
             self.transactions.prepare(bookmark::offsets(all())?, assignment.generation.clone())?;
             self.transactions.commit().inspect_err(|_| self.stage.may_have_committed())?;

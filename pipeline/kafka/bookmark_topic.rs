@@ -20,16 +20,16 @@ use super::transaction::Transactions;
 use super::{Pipeline, changelog, topic_id, trouble};
 
 /// One stage's partition of the topic.
-pub struct Ledger {
+pub struct BookmarkTopic {
     pipeline: Arc<Pipeline>,
     number: i32,
     /// As of the last load. They are part of the keys, so a topic that is made anew has no bookmarks.
     topic_ids: HashMap<String, u128>,
 }
 
-impl Ledger {
-    pub(super) fn new(pipeline: Arc<Pipeline>, number: i32) -> Ledger {
-        Ledger { pipeline, number, topic_ids: HashMap::new() }
+impl BookmarkTopic {
+    pub(super) fn new(pipeline: Arc<Pipeline>, number: i32) -> BookmarkTopic {
+        BookmarkTopic { pipeline, number, topic_ids: HashMap::new() }
     }
 
     pub fn write(&self, transaction: &mut Transactions, partition: &Partition, bookmark: &Bookmark) -> Result<()> {
