@@ -3,10 +3,13 @@
 use std::io::{BufRead, BufReader};
 use std::time::{Duration, Instant};
 
+use rdkafka::consumer::Consumer;
+
 use crate::faults::workload::{self, Workload};
 use crate::faults::{self, Plan};
+use crate::support::PATIENCE;
 use crate::support::logs::{Stream, cel_refusal, healthy_records, lines};
-use crate::support::pipeline::{Logs, PARTITIONS};
+use crate::support::pipeline::{Group, Logs, PARTITIONS};
 use crate::support::sender::Sender;
 
 const MEMORY_LIMIT_MIB: f64 = 150.0;
@@ -26,10 +29,10 @@ fn takeover() {
     let group = logs.group();
     let mut workload = Workload::new(&logs, 1);
     let mut replicas = vec![group.start()];
-    for _ in 0..5 {
+    for _ in 0..6 {
         replicas.push(group.start());
         group.wait_for_replicas(2);
-        let history = workload.stories;
+        let written = state_changes(&group);
         let took = workload.send_during(20_000, || {
             group.drain();
             replicas.remove(0).kill();
@@ -37,13 +40,28 @@ fn takeover() {
             group.drain();
             killed.elapsed()
         });
-        println!("after {history} stories, a replica took over in {took:.1?}");
+        println!("after {written} changes of state, a replica took over in {took:.1?}");
         assert!(took < Duration::from_secs(30));
-        while workload.stories < history + 1000 {
-            workload.step(10);
+        while state_changes(&group) < written + 400_000 {
+            touch_many_alerts(&group);
         }
-        group.drain();
     }
+}
+
+/// Ages a group as days of traffic would: its state stays the same size, and its changelog grows.
+fn touch_many_alerts(group: &Group<'_>) {
+    let refusal = cel_refusal();
+    for (number, cluster) in (0..4000).zip(group.logs.clusters.iter().cycle()) {
+        let stream = Stream { cluster: cluster.clone(), run: Some(number.to_string()), pod: format!("aged-{number}") };
+        group.logs.sender.send(number % PARTITIONS, stream.record(&refusal));
+    }
+    group.drain();
+}
+
+/// How many offsets the state topic has used.
+fn state_changes(group: &Group<'_>) -> i64 {
+    let (consumer, topic) = (group.logs.broker.consumer("read_uncommitted"), format!("{}.state", group.name));
+    (0..8).map(|partition| consumer.fetch_watermarks(&topic, partition, PATIENCE).unwrap().1).sum()
 }
 
 /// Reads the topic from its start with default settings.
@@ -74,6 +92,29 @@ fn memory_on_a_backlog() {
     });
     // The larger one also has ten times the alerts to remember.
     assert!(large <= 1.5 * small, "memory grows with the backlog");
+}
+
+/// Every failed commit makes new Kafka clients, so this also shows that they leak nothing.
+#[test]
+#[ignore = "takes minutes"]
+fn memory_while_the_alerts_topic_refuses_writes() {
+    let mut logs = Logs::new();
+    logs.clusters = workload::clusters().collect();
+    let (group, mut workload) = (logs.group(), Workload::new(&logs, 1));
+    let mut replica = group.start();
+    logs.broker.set_refusing(&group.alerts_topic, true);
+    let [early, late] = [8.0, 24.0].map(|failures| {
+        while replica.metric("delivery_errors_total", "kafka") < failures {
+            workload.send_during(100_000, || {});
+        }
+        replica.peak_memory_mib()
+    });
+    println!("refused: {} records, {early:.0} MiB after 8 failed commits, {late:.0} after 24", workload.records);
+    logs.broker.set_refusing(&group.alerts_topic, false);
+    workload.finish();
+    group.drain();
+    assert!(replica.peak_memory_mib() <= MEMORY_LIMIT_MIB && late <= 1.5 * early);
+    group.assert_ends_with(&logs.scan(&workload.notable), std::slice::from_mut(&mut replica));
 }
 
 /// A fetch is held unpacked, and one repeated line packs best.
