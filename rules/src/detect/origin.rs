@@ -5,7 +5,7 @@ use jiff::tz::TimeZone;
 
 use crate::{Id, Source, printable, stable_hash};
 
-const MAX_LABEL_BYTES: usize = 253;
+pub(super) const MAX_LABEL_BYTES: usize = 253;
 
 #[derive(Clone, Debug)]
 pub enum Origin {

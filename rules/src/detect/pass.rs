@@ -6,7 +6,7 @@ use flakewatch_parsers::{
 
 use super::blocks::{MAX_NAME_BYTES, Placed};
 
-use super::origin::{Input, labels_of, with_labels};
+use super::origin::{Input, MAX_LABEL_BYTES, labels_of, with_labels};
 use super::outbox::{self, Matched};
 use super::scanner::Tools;
 use super::streams::{Open, Silence, Stream};
@@ -156,7 +156,7 @@ impl Pass<'_> {
     }
 
     fn new_stream(&self, envelope: &Envelope<'_>) -> Box<Stream> {
-        let pod = envelope.labels.pod.map(|pod| clip(pod, 253).to_owned());
+        let pod = envelope.labels.pod.map(|pod| clip(pod, MAX_LABEL_BYTES).to_owned());
         Box::new(Stream::new(self.source(envelope), self.carrier.key, pod, self.carrier.position))
     }
 
@@ -253,12 +253,8 @@ impl Pass<'_> {
         let opens_crash = open.blocks.has_just_opened_crash();
         let is_escaped_crash =
             line.text.contains('\n') && ended.iter().any(|block| matches!(block.content, Content::Crash(_)));
-        let findings =
-            if !is_claimed && (opens_crash || is_escaped_crash) { self.findings(envelope, line) } else { Vec::new() };
-        let mut crash_line = (!findings.is_empty()).then(|| {
-            let time = self.time_of(envelope, line);
-            Box::new(self.matched(findings, time, envelope, line))
-        });
+        let starts_crash = !is_claimed && (opens_crash || is_escaped_crash);
+        let mut crash_line = starts_crash.then(|| self.crash_line(envelope, line)).flatten();
         if is_escaped_crash {
             self.release_crash_line(id, &mut open);
             open.crash_line = crash_line.take();
@@ -268,24 +264,7 @@ impl Pass<'_> {
         if !was_reporting && (open.blocks.is_reporting() || ended.iter().any(is_report)) {
             (open.context, open.time) = (self.context(envelope), self.time_of(envelope, line));
         }
-        for mut block in ended {
-            match &mut block.content {
-                // A verbose suite's report of a flake does not repeat its name.
-                Content::Failed(failure) if failure.flaked && failure.test.is_none() => {
-                    let earlier = self.look_back(envelope, |_| false);
-                    failure.test = running_spec(earlier.iter().map(|line| line.text.as_str()));
-                }
-                Content::FailureNoticed => self.end_steps(id, envelope),
-                Content::SpecReported if open.blocks.is_reporting() => self.end_steps(id, envelope),
-                Content::SpecBoundary | Content::SpecRetried | Content::SuiteStarted(_) | Content::SuiteEnded(_) => {
-                    self.drop_steps(id, envelope)
-                }
-                _ => {}
-            }
-            self.block_events(id, with_labels(self.labels(envelope)), &mut open, block, Some(envelope))
-                .into_iter()
-                .for_each(|event| self.emit(event));
-        }
+        ended.into_iter().for_each(|block| self.emit_block(id, &mut open, block, envelope));
         if opens_crash || !open.blocks.has_crash() {
             self.release_crash_line(id, &mut open);
             open.crash_line = crash_line;
@@ -310,6 +289,35 @@ impl Pass<'_> {
             }
             self.plain_line(envelope, line);
         }
+    }
+
+    /// Settles the steps and the name that go with a block that has ended, and emits its events.
+    fn emit_block(&mut self, id: Id, open: &mut Open, mut block: Block, envelope: &Envelope<'_>) {
+        match &mut block.content {
+            // A verbose suite's report of a flake does not repeat its name.
+            Content::Failed(failure) if failure.flaked && failure.test.is_none() => {
+                let earlier = self.look_back(envelope, |_| false);
+                failure.test = running_spec(earlier.iter().map(|line| line.text.as_str()));
+            }
+            Content::FailureNoticed => self.end_steps(id, envelope),
+            Content::SpecReported if open.blocks.is_reporting() => self.end_steps(id, envelope),
+            Content::SpecBoundary | Content::SpecRetried | Content::SuiteStarted(_) | Content::SuiteEnded(_) => {
+                self.drop_steps(id, envelope)
+            }
+            _ => {}
+        }
+        self.block_events(id, with_labels(self.labels(envelope)), open, block, Some(envelope))
+            .into_iter()
+            .for_each(|event| self.emit(event));
+    }
+
+    /// The matches in a line that seems to start a crash.
+    fn crash_line(&mut self, envelope: &Envelope<'_>, line: &Line<'_>) -> Option<Box<Matched>> {
+        let findings = self.findings(envelope, line);
+        (!findings.is_empty()).then(|| {
+            let time = self.time_of(envelope, line);
+            Box::new(self.matched(findings, time, envelope, line))
+        })
     }
 
     /// The line that seemed to start a crash did not, so its matches stand alone.
