@@ -135,6 +135,7 @@ impl Settings {
 impl Connection {
     pub fn new(config: &KafkaConfig) -> Result<Connection> {
         let brokers = config.brokers.clone().context("no Kafka brokers are set; give --brokers HOST:PORT")?;
+        ensure!(!brokers.contains('@'), "brokers are HOST:PORT; give credentials as sasl.username and sasl.password");
         let (mut properties, mut secrets) = (BTreeMap::new(), Vec::new());
         for (key, value) in &config.properties {
             if ["password", "secret", "passphrase", "key.pem", ".config"].iter().any(|word| key.contains(word)) {
@@ -143,7 +144,8 @@ impl Connection {
             properties.insert(usual_name(key)?, value.clone());
         }
         for (key, path) in &config.property_files {
-            let value = read_secret(path).with_context(|| format!("cannot read the Kafka setting {key}"))?;
+            let value =
+                read_secret(path).with_context(|| format!("cannot read the file of kafka.property_files.{key}"))?;
             secrets.push(value.clone());
             properties.insert(usual_name(key)?, value);
         }
@@ -190,7 +192,11 @@ impl Connection {
     pub fn token(&self) -> Result<Option<OAuthToken>> {
         let Some(path) = &self.token_file else { return Ok(None) };
         let (principal_name, lifetime_ms) = ("flakewatch".into(), now_ms() + TOKEN_LIFETIME_MS);
-        Ok(Some(OAuthToken { token: read_secret(path)?, principal_name, lifetime_ms }))
+        Ok(Some(OAuthToken {
+            token: read_secret(path).context("cannot read kafka.oauth_token_file")?,
+            principal_name,
+            lifetime_ms,
+        }))
     }
 
     fn client_config(&self, settings: &Settings) -> ClientConfig {
@@ -230,8 +236,9 @@ fn usual_name(key: &str) -> Result<String> {
     }
 }
 
+/// Errors leave out the path, which by mistake may be the secret itself.
 fn read_secret(path: &Path) -> Result<String> {
-    let text = std::fs::read_to_string(path).with_context(|| path.display().to_string())?;
+    let text = std::fs::read_to_string(path)?;
     Ok(text.trim_end_matches(['\r', '\n']).to_owned())
 }
 
@@ -347,6 +354,17 @@ mod tests {
         let connection = connection(&[("sasl.pasword", "hunter2")]).unwrap();
         let error = connection.consumer(&Settings::consumer("g", 0)).err().unwrap().to_string();
         assert!(error.contains("sasl.pasword") && !error.contains("hunter2"), "{error}");
+    }
+
+    #[test]
+    fn a_secret_in_the_wrong_place_is_not_repeated() {
+        let in_brokers = KafkaConfig { brokers: Some("me:hunter2@kafka:9092".into()), ..KafkaConfig::default() };
+        let property_files = [("sasl.password".into(), "hunter2".into())].into();
+        let as_path = KafkaConfig { brokers: Some(String::new()), property_files, ..KafkaConfig::default() };
+        for config in [in_brokers, as_path] {
+            let error = format!("{:#}", Connection::new(&config).err().unwrap());
+            assert!(error.contains("sasl.password") && !error.contains("hunter2"), "{error}");
+        }
     }
 
     #[test]
