@@ -11,7 +11,7 @@ use super::transaction::Transactions;
 use crate::service::{Heartbeat, Service};
 
 /// Longer than a crashed replica's transaction can stay open: its timeout, and the brokers' next sweep.
-const PATIENCE: Duration = Duration::from_secs(30);
+pub const PATIENCE: Duration = Duration::from_secs(30);
 
 /// An owned partition. Stages know it by its index in the assignment.
 pub struct Slot {
