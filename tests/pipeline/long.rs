@@ -17,7 +17,13 @@ const MEMORY_LIMIT_MIB: f64 = 150.0;
 #[test]
 #[ignore = "takes a quarter of an hour"]
 fn faults() {
-    faults::run(&Plan { default_seed: fastrand::u64(..), rounds: 8, healthy_a_fault: 100_000 });
+    faults::run(&Plan { default_seed: fastrand::u64(..), rounds: 8, brokers: 1, healthy_a_fault: 100_000 });
+}
+
+#[test]
+#[ignore = "takes a quarter of an hour"]
+fn cluster() {
+    faults::run(&Plan { default_seed: fastrand::u64(..), rounds: 4, brokers: 3, healthy_a_fault: 20_000 });
 }
 
 /// The time from a kill until new lines on every partition and in every scope have become alerts.
@@ -103,17 +109,17 @@ fn memory_while_the_alerts_topic_refuses_writes() {
     let (group, mut workload) = (logs.group(), Workload::new(&logs, 1));
     let mut replica = group.start();
     logs.broker.set_refusing(&group.alerts_topic, true);
-    let [early, late] = [8.0, 24.0].map(|failures| {
+    let [early, late] = [20.0, 60.0].map(|failures| {
         while replica.metric("delivery_errors_total", "kafka") < failures {
-            workload.send_during(100_000, || {});
+            workload.send_during(30_000, || {});
         }
         replica.peak_memory_mib()
     });
-    println!("refused: {} records, {early:.0} MiB after 8 failed commits, {late:.0} after 24", workload.records);
+    println!("refused: {} records, {early:.0} MiB after 20 failed commits, {late:.0} after 60", workload.records);
     logs.broker.set_refusing(&group.alerts_topic, false);
     workload.finish();
     group.drain();
-    assert!(replica.peak_memory_mib() <= MEMORY_LIMIT_MIB && late <= 1.5 * early);
+    assert!(replica.peak_memory_mib() <= MEMORY_LIMIT_MIB && late <= 1.25 * early);
     group.assert_ends_with(&logs.scan(&workload.notable), std::slice::from_mut(&mut replica));
 }
 

@@ -82,7 +82,7 @@ impl<'a> Fleet<'a> {
             Fault::RestartBroker => {
                 // A replica that finds no broker at its start is meant to exit.
                 self.wait_until_ready();
-                logs.broker.kill_and_restart();
+                self.random.choice(logs.broker.nodes()).unwrap().kill_and_restart();
             }
             Fault::CutCommit => self.cut(Request::EndTransaction, Duration::ZERO),
             Fault::CutAndOutage => {
@@ -143,7 +143,7 @@ impl<'a> Fleet<'a> {
             self.replicas.remove(0).stop();
         }
         while self.replicas.len() < size {
-            let mut command = self.group.command_at(self.group.logs.broker.setting("PROXY_LISTEN"));
+            let mut command = self.group.command_at(&self.proxy.addresses());
             command.arg("--config").arg(&self.config).arg("--rules").arg(&self.rules);
             for name in ["session.timeout.ms", "transaction.timeout.ms"] {
                 command.args(["-X", &format!("{name}={}", TIMEOUT.as_millis())]);

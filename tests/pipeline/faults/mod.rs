@@ -38,13 +38,18 @@ const ROUND: &[Fault] = &[
     Fault::Upgrade,
 ];
 
-/// These let the broker accept the fleet's short timeouts, and act on them promptly.
-const BROKER_PROPERTIES: &[&str] =
-    &["group.min.session.timeout.ms=1000", "transaction.abort.timed.out.transaction.cleanup.interval.ms=1000"];
+/// These let the broker accept the fleet's short timeouts, and act on them promptly. The last gives a
+/// restarted broker its partitions back soon.
+const BROKER_PROPERTIES: &[&str] = &[
+    "group.min.session.timeout.ms=1000",
+    "transaction.abort.timed.out.transaction.cleanup.interval.ms=1000",
+    "leader.imbalance.check.interval.seconds=10",
+];
 
 pub struct Plan {
     pub default_seed: u64,
     pub rounds: usize,
+    pub brokers: usize,
     /// A fixed number, not a rate, so that a slow machine is not given more to do.
     pub healthy_a_fault: usize,
 }
@@ -52,7 +57,7 @@ pub struct Plan {
 #[test]
 #[ignore = "starts a broker"]
 fn a_round_of_faults_changes_nothing() {
-    run(&Plan { default_seed: 1, rounds: 1, healthy_a_fault: 5000 });
+    run(&Plan { default_seed: 1, rounds: 1, brokers: 1, healthy_a_fault: 5000 });
 }
 
 #[test]
@@ -71,9 +76,9 @@ fn with_the_broker_gone_a_replica_is_alive_but_not_ready_and_obeys_sigterm() {
 #[ignore = "starts a broker"]
 fn a_commit_whose_answer_is_lost_is_counted_at_least_once_and_published_once() {
     let logs = Logs::on(Broker::start(BROKER_PROPERTIES));
-    let proxy = Proxy::start(logs.broker.setting("PROXY_LISTEN"), logs.broker.setting("PROXY_TARGET"));
+    let proxy = Proxy::start(&logs.broker);
     let group = logs.group();
-    let mut replica = Process::spawn(&mut group.command_at(logs.broker.setting("PROXY_LISTEN")));
+    let mut replica = Process::spawn(&mut group.command_at(&proxy.addresses()));
     replica.wait_until_ready();
     // Each stage commits once after loading. From then on, the next commit is that of the records.
     wait_until("both stages have committed", || proxy.ended_transactions() >= 2);
@@ -98,9 +103,9 @@ pub fn run(plan: &Plan) {
     let seed = std::env::var("FLAKEWATCH_TEST_SEED").map_or(plan.default_seed, |seed| seed.parse().unwrap());
     println!("FLAKEWATCH_TEST_SEED={seed}");
     let mut random = Rng::with_seed(seed);
-    let mut logs = Logs::on(Broker::start(BROKER_PROPERTIES));
+    let mut logs = Logs::on(Broker::start_cluster(plan.brokers, BROKER_PROPERTIES));
     logs.clusters = workload::clusters().collect();
-    let proxy = Proxy::start(logs.broker.setting("PROXY_LISTEN"), logs.broker.setting("PROXY_TARGET"));
+    let proxy = Proxy::start(&logs.broker);
     let (disturbed, undisturbed) = (logs.group(), logs.group());
     let mut workload = Workload::new(&logs, random.u64(..));
     let mut fleet = Fleet::start(&disturbed, &proxy, 2, random.fork());
@@ -108,6 +113,7 @@ pub fn run(plan: &Plan) {
     let (started, mut tally) = (Instant::now(), BTreeMap::<Fault, usize>::new());
     for _ in 0..plan.rounds {
         let mut faults = round();
+        faults.extend(std::iter::repeat_n(Fault::RestartBroker, plan.brokers - 1));
         random.shuffle(&mut faults);
 
         for fault in faults {

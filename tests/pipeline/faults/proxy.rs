@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use crate::support::broker::Broker;
 use crate::support::wait_until;
 
 /// The requests of a transaction, by Kafka's API keys.
@@ -41,22 +42,31 @@ impl State {
 }
 
 pub struct Proxy {
-    address: String,
+    addresses: Vec<String>,
     state: Arc<State>,
 }
 
 impl Proxy {
-    pub fn start(address: &str, broker: &str) -> Proxy {
-        let (listener, broker) = (TcpListener::bind(address).unwrap(), broker.to_owned());
-        let proxy = Proxy { address: address.into(), state: Arc::default() };
-        let state = proxy.state.clone();
-        thread::spawn(move || {
-            for client in listener.incoming().flatten().take_while(|_| !state.is_closed.load(Ordering::SeqCst)) {
-                let (state, broker) = (state.clone(), broker.clone());
-                thread::spawn(move || relay(&client, &broker, &state));
-            }
-        });
+    /// Stands before each of the cluster's brokers.
+    pub fn start(cluster: &Broker) -> Proxy {
+        let mut proxy = Proxy { addresses: Vec::new(), state: Arc::default() };
+        for node in cluster.nodes() {
+            let (address, broker) = (node.setting("PROXY_LISTEN"), node.setting("PROXY_TARGET").to_owned());
+            let (listener, state) = (TcpListener::bind(address).unwrap(), proxy.state.clone());
+            proxy.addresses.push(address.into());
+            thread::spawn(move || {
+                for client in listener.incoming().flatten().take_while(|_| !state.is_closed.load(Ordering::SeqCst)) {
+                    let (state, broker) = (state.clone(), broker.clone());
+                    thread::spawn(move || relay(&client, &broker, &state));
+                }
+            });
+        }
         proxy
+    }
+
+    /// For `--brokers`.
+    pub fn addresses(&self) -> String {
+        self.addresses.join(",")
     }
 
     pub fn ended_transactions(&self) -> usize {
@@ -75,8 +85,8 @@ impl Proxy {
 impl Drop for Proxy {
     fn drop(&mut self) {
         self.state.is_closed.store(true, Ordering::SeqCst);
-        // This wakes the listener.
-        let _ = TcpStream::connect(&self.address);
+        // This wakes the listeners.
+        self.addresses.iter().for_each(|address| drop(TcpStream::connect(address)));
     }
 }
 

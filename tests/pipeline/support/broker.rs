@@ -22,18 +22,46 @@ pub struct Broker {
     /// The state folder of a broker that this test started, and stops.
     own: Option<TempDir>,
     settings: HashMap<String, String>,
+    /// The cluster's other brokers.
+    others: Vec<Broker>,
 }
 
 impl Broker {
     /// The one that `tests/run` or `tests/kafka up` started. Other tests are using it too.
     pub fn shared() -> Broker {
-        Broker { own: None, settings: HashMap::new() }.with_settings()
+        Broker::new(None).with_settings()
     }
 
     pub fn start(properties: &[&str]) -> Broker {
-        let broker = Broker { own: Some(TempDir::new().unwrap()), settings: HashMap::new() };
+        let broker = Broker::new(Some(TempDir::new().unwrap()));
         broker.script(&[&["up"], properties].concat());
         broker.with_settings()
+    }
+
+    /// Every topic is on all of them, and a write needs a majority.
+    pub fn start_cluster(size: usize, properties: &[&str]) -> Broker {
+        let copies =
+            ["default", "offsets.topic", "transaction.state.log"].map(|of| format!("{of}.replication.factor={size}"));
+        let majority =
+            ["min.insync.replicas", "transaction.state.log.min.isr"].map(|key| format!("{key}={}", size / 2 + 1));
+        let properties: Vec<&str> =
+            copies.iter().chain(&majority).map(String::as_str).chain(properties.iter().copied()).collect();
+        let mut first = Broker::start(&properties);
+        let folder = first.own.as_ref().unwrap().path().to_str().unwrap().to_owned();
+        for id in 2..=size {
+            let other = Broker::new(Some(TempDir::new().unwrap()));
+            other.script(&[&["join", &folder, &id.to_string()], &properties[..]].concat());
+            first.others.push(other.with_settings());
+        }
+        first
+    }
+
+    pub fn nodes(&self) -> Vec<&Broker> {
+        std::iter::once(self).chain(&self.others).collect()
+    }
+
+    fn new(own: Option<TempDir>) -> Broker {
+        Broker { own, settings: HashMap::new(), others: Vec::new() }
     }
 
     fn with_settings(mut self) -> Broker {
@@ -87,7 +115,7 @@ impl Broker {
     }
 
     pub fn create_topic(&self, name: &str, partitions: i32) {
-        let topic = NewTopic::new(name, partitions, TopicReplication::Fixed(1));
+        let topic = NewTopic::new(name, partitions, TopicReplication::Fixed(-1));
         block_on(self.admin().create_topics([&topic], &options())).unwrap().remove(0).unwrap();
         let consumer = self.consumer("read_committed");
         wait_until("the topic is listed", || partition_count(&consumer, name) == Some(partitions));
