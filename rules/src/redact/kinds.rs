@@ -30,7 +30,7 @@ macro_rules! quoted {
 
 macro_rules! value {
     () => {
-        concat!("(?:", quoted!(), r#"|([^\s"',;&\\][^\s"',;&]*))"#)
+        concat!("(?:", quoted!(), r#"|([^\s"',;:&\\][^\s"',;&]*))"#)
     };
 }
 
@@ -48,12 +48,13 @@ const KINDS: &[Kind] = &[
         words: "authorization",
         regex: concat!(
             r#"(?i)authorization\\*["']?[:=][ \t\[\\"']*(?:\]string\{\\*")?"#,
-            r#"(?:(?:basic|bearer|token|negotiate|apikey) +([^\s"'\]\\]+)|([a-z]*[0-9][\w.~+/=-]{12,}|[\w+/=-]{32,}))"#,
+            r#"(?:(?:basic|bearer|token|negotiate|apikey) +([^\s"'\]\\]+)"#,
+            r"|(?:[a-z-]+ )?([a-z]*[0-9][\w.~+/=-]{12,}|[\w+/=-]{32,}))",
         ),
     },
     Kind {
         words: "cookie",
-        regex: r#"(?i)cookie\\*["']?:[ \[\\"']*[\w.-]+=([^\s"'\]\\;]+(?:; ?[\w.-]+=[^\s"'\]\\;]+)*)"#,
+        regex: r#"(?i)cookie\\*["']?:[ \[\\"']*[\w.-]+=((?:[^\s"'\]\\;]|\\*"[\w.~+/%=-]+\\*"|; ?[\w.-]+=)+)"#,
     },
     // Tokens and keys that say what they are.
     Kind { words: "eyJ", regex: r"eyJ[\w-]{6,}\.[\w-]{4,}(?:\.[\w-]*)*" },
@@ -85,8 +86,8 @@ const KINDS: &[Kind] = &[
     Kind {
         words: "@",
         regex: concat!(
-            r#"://[^\s/@]*@sha256:|https?://([\w~-]{20,})(?::([^\s/"']*))?@"#,
-            r#"|://[^\s:/@"'\[]*:([^\s/"']+|[0-9]*[^\s"'0-9/@][^\s"',@]*)@|:([^\s:"']+)@(?:tcp|unix)\("#,
+            r#"://[^\s/@]*@sha256:|://[\w.-]+:[0-9]+,|https?://([\w~-]{20,})(?::([^\s/"']*))?@"#,
+            r#"|://[^\s:/"'\[]*:([^\s/"']+|[0-9]*[^\s"'0-9/@][^\s"',@]*)@|:([^\s:"']+)@(?:tcp|unix)\("#,
         ),
     },
     // Values that their names give away.
@@ -94,17 +95,15 @@ const KINDS: &[Kind] = &[
         words: "passw|pwd|passphrase|_pass|secret_|secret-|secretkey|secretaccess|_secret|-secret|clientsecret|apikey|\
                 api_key|api-key|accountkey|sharedaccesskey|-data|private_key",
         regex: concat!(
-            r"(?i)/etc/passwd|(?:passw(?:or)?d|[_;]pwd|passphrase|(?-i:_PASS)|secret[_-]?(?:access[_-]?)?key",
+            r#"(?i)/etc/passwd|/[\w.-]+\\*"?: [a-z]+ [a-z"\\]|using password: (?:YES|NO)\b"#,
+            r"|(?:passw(?:or)?d|[_;]pwd|passphrase|(?-i:_PASS)|secret[_-]?(?:access[_-]?)?key",
             r"|client[_-]?secret|_secret|api[_-]?key|accountkey|sharedaccesskey|private_key",
             r"|(?:key|certificate|authority)-data)",
             is!(),
             value!(),
         ),
     },
-    Kind {
-        words: "<passw| password ",
-        regex: r"(?i)<passw(?:or)?d>([^<\n]+)|machine \S+\s+login \S+\s+password (\S+)",
-    },
+    Kind { words: "<passw|machine ", regex: r"(?i)<passw(?:or)?d>([^<\n]+)|machine \S+\s+login \S+\s+password (\S+)" },
     Kind {
         words: "\"auth|.dockerc",
         regex: r#"(?:"auth\\*"|\.docker(?:configjson|cfg)\\*"?): *\\*"?([A-Za-z0-9+/]{12,}=*)"#,
@@ -113,14 +112,16 @@ const KINDS: &[Kind] = &[
     Kind {
         words: "token|sig=|signature=",
         regex: concat!(
-            r#"(?i)(?:token\\*["']?(?:=| = )|[?&]sig=|signature=|(?:private|\bx-[\w-]+)-token: *\[?)\\*["']?"#,
-            r#"([\w.~+/%=-]{8,})|token\\*["']? ?:[ \t]*(?:\\*["']([\w.~+/=-]{8,})"#,
-            r"|([\w.~+/=-]*[0-9][\w.~+/=-]{8,}|[\w.~+/=-]{10,}[0-9][\w.~+/=-]*|[\w.~+/=-]{24,}))",
+            r"(?i)token: [a-z]+(?:Exception|Error)\b",
+            r#"|(?:token\\*["']?(?:=| = )|[?&]sig=|signature=|(?:private|\bx-[\w-]+)-token: *\[?)\\*["']?"#,
+            r#"([\w.~+/%=-]{8,}(?::[\w.~+/%=-]+)*)|token\\*["']? ?:[ \t]*(?:\\*["']([\w.~+/=-]{8,})"#,
+            r"|([\w.~+/=-]*[0-9][\w.~+/=-]{8,}|[\w.~+/=-]{4,}[0-9][\w.~+/=-]{4,}",
+            r"|[\w.~+/=-]{8,}[0-9][\w.~+/=-]*|[\w.~+/=-]{24,}))",
         ),
     },
     // A container's variable, whose name and value are separate fields.
     Kind {
-        words: "value:|value\":|value\\",
+        words: "passw|_pass|_pwd|token|secret|apikey|_key|accesskey|privatekey",
         regex: concat!(
             r#"(?:PASSW(?:OR)?D|_PASS|_PWD|TOKEN|SECRET|(?:API|ACCESS|SECRET|PRIVATE)_?KEY)[\\"',\s]+[Vv]alue"#,
             is!(),
@@ -131,7 +132,8 @@ const KINDS: &[Kind] = &[
     Kind {
         words: "-passw|-passphrase|-token|-secret|-key|-apikey",
         regex: concat!(
-            r"--(?:[\w-]*-)?(?:passw(?:or)?d|passphrase|token|client-secret|api-?key|(?:secret|secret-access|certificate)-key)",
+            r"--[\w-]+(?:=(?:true|false)\b| (?:is|has|must|via|flag|or|and|to) )",
+            r"|--(?:[\w-]*-)?(?:passw(?:or)?d|passphrase|token|client-secret|api-?key|(?:secret|secret-access|certificate)-key)",
             r#"(?:[ \t]+|=|\\*["'], *|["']?\n *- )"#,
             argument!(),
         ),
@@ -143,7 +145,7 @@ const KINDS: &[Kind] = &[
     Kind {
         words: " login |sshpass|mysql|mariadb|redis-cli",
         regex: concat!(
-            r"(?:\w login (?:[^\n|;&]*? )?-p[ =]|sshpass -p ?|(?:mysql|mariadb)[a-z-]* (?:[^\n|;&]*? )??-u ?\S+ (?:[^\n|;&]*? )?-p",
+            r"(?:\w login (?:[^\n|;&]*? )?-p[ =]|sshpass -p ?|(?:mysql|mariadb)(?:-?dump|-?admin)? (?:[^\n|;&]*? )?-p",
             r"|redis-cli (?:[^\n|;&]*? )?-a )",
             argument!(),
         ),
@@ -208,7 +210,8 @@ mod tests {
             r#"{"password" : "{}","a":1}"#,
             r#"{\\\"password\\\":\\\"{}\\\"}"#,
             "<password>{}</password>",
-            "machine git.test login me password {}",
+            "machine git.test\nlogin me\npassword {}",
+            "{'name': 'DB_PASSWORD', 'value': '{}'}",
             "EnvVar{Name:DB_PASSWORD,Value:{},ValueFrom:nil,}",
             r#"{"name":"API_TOKEN","value":"{}"}"#,
             r#"{\"name\":\"API_TOKEN\",\"value\":\"{}\"}"#,
@@ -233,7 +236,7 @@ mod tests {
             "skopeo copy --dest-creds=me:{} a b",
             "docker login -u me -p {} registry.test",
             "sshpass -p {} ssh -p 22 host",
-            "mysqldump -h db -uroot -P3306 -p{} shop",
+            "mysqldump -h db -P3306 -p{} --user=root shop",
             "redis-cli -h cache -a {} ping",
         ];
         assert_removed("hunter2", &forms);
@@ -242,7 +245,15 @@ mod tests {
     #[test]
     fn a_password_is_removed_from_addresses() {
         for secret in ["hunter2", "p@ss", "1a/b+c"] {
-            assert_removed(secret, &["postgres://app:{}@db/app", "redis://:{}@cache:6379", "app:{}@tcp(db:3306)/app"]);
+            assert_removed(
+                secret,
+                &[
+                    "postgres://app:{}@db/app",
+                    "redis://:{}@cache:6379",
+                    "pg://me@corp:{}@db",
+                    "app:{}@tcp(db:3306)/app",
+                ],
+            );
         }
         assert_removed(&"0a".repeat(20), &["git clone https://{}@git.test/a.git", "GET /blob?sv=1&sig={}"]);
     }
@@ -253,6 +264,7 @@ mod tests {
             "curl -H 'Authorization: Bearer {}' x",
             "Authorization: Basic {}",
             "Authorization: {}",
+            "Authorization: SSWS {}",
             r#"Header{"Authorization":[]string{"Basic {}"}}"#,
             "?auth=Bearer%20{}",
             "PRIVATE-TOKEN: {}",
@@ -262,6 +274,9 @@ mod tests {
             "  .dockerconfigjson: {}",
         ];
         assert_removed("ab3dEf6hIj9lMn2p", &forms);
+        assert_removed("abcdefgh1ijklm", &["token: {}"]);
+        assert_removed("abcdefgh:ijklmnop", &["token={}"]);
+        assert_removed(r#"; session="hunter2""#, &["Cookie: a={}"]);
         assert_removed("onlyletters", &[r#"Config{BearerToken:"{}"}"#, r#""access_token": "{}""#, "X-Auth-Token: {}"]);
     }
 
@@ -286,6 +301,13 @@ mod tests {
             r#"secret="shop/db-tls" not found"#,
             "failed to fetch token: connection refused",
             "failed to refresh token: NoCredentialProviders",
+            "failed to get token: InvalidIdentityTokenException",
+            "auth::password::tests::rejects_short",
+            "open /run/secrets/api-key: permission denied",
+            r#"error syncing "shop/db-password": secret "db" not found"#,
+            "Access denied for user 'app' (using password: YES)",
+            "flag --token is required with --enable-bootstrap-token=true",
+            "http://svc:8080,owner:me@corp.test",
             "invalid bearer token",
             "authorization: Unauthorized",
             "open /etc/passwd: permission denied",
@@ -295,7 +317,7 @@ mod tests {
             "GET https://[::1]:443/@v/list",
             "docker run --user 1000:1000 -p 80:80 shop",
             "docker login --password-stdin && mkdir -p out",
-            "kubectl logs mysql-0 -n shop -previous",
+            "kubectl logs mysql -n shop -p --tail 5",
             "kubeadm join --token-ttl 1h --token --help",
             "EnvVar{Name:DB_PASSWORD,Value:,ValueFrom:&EnvVarSource{",
             r#"password="" second_pass=true PWD=/src npm_config_cache_directory_of_the_build=/cache"#,
