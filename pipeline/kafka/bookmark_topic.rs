@@ -8,16 +8,25 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::Result;
-use rdkafka::consumer::{BaseConsumer, Consumer};
+use rdkafka::consumer::BaseConsumer;
 use rdkafka::error::RDKafkaErrorCode;
 use rdkafka::producer::BaseRecord;
 
-use super::bookmark::Bookmark;
+use super::bookmark::{Bookmark, NewerBookmark};
 use super::cluster::{self, Partition};
 use super::membership::Membership;
 use super::stage::Pulse;
 use super::transaction::Transactions;
 use super::{Pipeline, changelog, topic_id, trouble};
+
+/// The last entry about a partition.
+#[derive(Clone)]
+enum Recorded {
+    Nothing,
+    At(Bookmark),
+    /// It is about a topic of the same name that has been deleted.
+    OfEarlierTopic,
+}
 
 /// One stage's partition of the topic.
 pub struct BookmarkTopic {
@@ -48,36 +57,33 @@ impl BookmarkTopic {
         self.topic_ids.clear();
         for Partition { topic, .. } in partitions {
             if !self.topic_ids.contains_key(topic) {
-                self.topic_ids.insert(topic.clone(), topic_id::of(member.client(), topic)?);
+                self.topic_ids.insert(topic.clone(), topic_id::of(member, topic)?);
             }
         }
         let recorded = self.read(partitions, pulse)?;
         let committed = group_offsets(member, partitions, &recorded, pulse)?;
-        let choose = |(recorded, committed): (Option<Bookmark>, Option<(i64, String)>)| {
-            let Some((offset, metadata)) = committed else { return Ok(recorded) };
-            Ok(Some(match Bookmark::from_metadata(offset, &metadata)? {
-                Some(committed) => recorded.unwrap_or(committed),
-                // Someone has reset the group's offsets.
-                None => Bookmark::at(offset),
-            }))
-        };
-        recorded.into_iter().zip(committed).map(choose).collect()
+        recorded.into_iter().zip(committed).map(|(recorded, committed)| Ok(choose(recorded, committed)?)).collect()
     }
 
-    fn read(&self, partitions: &[Partition], pulse: &Pulse) -> Result<Vec<Option<Bookmark>>> {
+    fn read(&self, partitions: &[Partition], pulse: &Pulse) -> Result<Vec<Recorded>> {
         let topic = &self.pipeline.topics.bookmarks.name;
-        let index_of: HashMap<String, usize> =
-            partitions.iter().map(|partition| self.key_of(partition)).zip(0..).collect();
-        let mut recorded = vec![None; partitions.len()];
+        let index_of: HashMap<&Partition, usize> = partitions.iter().zip(0..).collect();
+        let mut recorded = vec![Recorded::Nothing; partitions.len()];
         changelog::read(&self.pipeline, topic, &[self.number], pulse, &mut |_, key, value| {
-            // Whatever the key, since a newer release may write other keys.
-            let bookmark = value.map(Bookmark::from_entry).transpose()?.flatten();
-            if value.is_some() && bookmark.is_none() {
+            let Some(value) = value else { return Ok(()) };
+            // The value comes first, since a newer release may write other keys.
+            let Some((bookmark, (partition, id))) = Bookmark::from_entry(value)?.zip(parse_key(key)) else {
                 trouble::warn_rarely("corrupt", format_args!("skipping a record of topic {topic}: it is no bookmark"));
                 self.pipeline.service.input_problem("undecodable_record", 1);
-            }
-            if let Some(&index) = index_of.get(key) {
-                recorded[index] = bookmark;
+                return Ok(());
+            };
+            match index_of.get(&partition) {
+                Some(&index) if self.topic_ids.get(&partition.topic) == Some(&id) => {
+                    recorded[index] = Recorded::At(bookmark)
+                }
+                // A topic gets its first id when its brokers are upgraded.
+                Some(&index) if id != 0 => recorded[index] = Recorded::OfEarlierTopic,
+                _ => {}
             }
             Ok(())
         })?;
@@ -89,28 +95,81 @@ impl BookmarkTopic {
     }
 }
 
-/// If the coordinator does not answer for all partitions, only those with no bookmark wait for it.
+fn parse_key(key: &str) -> Option<(Partition, u128)> {
+    let (topic, rest) = key.split_once('/')?;
+    let (id, number) = rest.split_once('/')?;
+    Some((Partition { topic: topic.into(), number: number.parse().ok()? }, u128::from_str_radix(id, 16).ok()?))
+}
+
+fn choose(recorded: Recorded, committed: Option<(i64, String)>) -> Result<Option<Bookmark>, NewerBookmark> {
+    let mut copy = None;
+    if let Some((offset, metadata)) = committed {
+        copy = Bookmark::from_metadata(offset, &metadata)?;
+        if copy.is_none() {
+            // Someone has reset the group's offsets.
+            return Ok(Some(Bookmark::at(offset)));
+        }
+    }
+    Ok(match recorded {
+        Recorded::At(bookmark) => Some(bookmark),
+        // A replica that had not noticed yet may have committed the old topic's offset under the new one's name.
+        Recorded::OfEarlierTopic => None,
+        Recorded::Nothing => copy,
+    })
+}
+
+/// If the coordinator does not answer for all partitions, it is asked again only about those with nothing recorded.
 fn group_offsets(
     member: &BaseConsumer<Membership>,
     partitions: &[Partition],
-    recorded: &[Option<Bookmark>],
+    recorded: &[Recorded],
     pulse: &Pulse,
 ) -> Result<Vec<Option<(i64, String)>>> {
     match cluster::committed(member, partitions) {
         Err(error) if is_timeout(&error) => {}
         answer => return answer,
     }
-    let unrecorded = partitions.iter().zip(recorded).filter(|(_, bookmark)| bookmark.is_none());
-    let unrecorded: Vec<Partition> = unrecorded.map(|(partition, _)| partition.clone()).collect();
-    let mut answers = pulse.retry(is_timeout, || cluster::committed(member, &unrecorded))?.into_iter();
+    let is_needed = || recorded.iter().map(|recorded| matches!(recorded, Recorded::Nothing));
+    let needed = partitions.iter().zip(is_needed()).filter_map(|(partition, is_needed)| is_needed.then_some(partition));
+    let needed: Vec<Partition> = needed.cloned().collect();
+    let mut answers = pulse.retry(is_timeout, || cluster::committed(member, &needed))?.into_iter();
     trouble::warn_rarely(
         "offsets",
         "the group's offsets cannot be read; going on from the bookmarks, with nothing lost",
     );
-    Ok(recorded.iter().map(|bookmark| if bookmark.is_none() { answers.next().flatten() } else { None }).collect())
+    Ok(is_needed().map(|is_needed| if is_needed { answers.next().flatten() } else { None }).collect())
 }
 
 fn is_timeout(error: &anyhow::Error) -> bool {
     use RDKafkaErrorCode::{OperationTimedOut, TimedOutQueue, UnstableOffsetCommit};
     matches!(trouble::code_of(error), Some(OperationTimedOut | TimedOutQueue | UnstableOffsetCommit))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_key_of_version_1_stays_readable() {
+        let partition = Partition { topic: "ci.logs".into(), number: 11 };
+        assert_eq!(parse_key("ci.logs/0000000000000000000000000000002a/11"), Some((partition, 42)));
+        assert_eq!(parse_key("ci.logs/11"), None);
+    }
+
+    #[test]
+    fn a_reset_beats_the_record_and_the_record_beats_its_copy() {
+        let (copy, reset) = (Some((5, Bookmark::at(5).metadata())), Some((7, String::new())));
+        let cases = [
+            (Recorded::At(Bookmark::at(9)), &copy, Some(9)),
+            (Recorded::At(Bookmark::at(9)), &None, Some(9)),
+            (Recorded::At(Bookmark::at(9)), &reset, Some(7)),
+            (Recorded::OfEarlierTopic, &copy, None),
+            (Recorded::OfEarlierTopic, &reset, Some(7)),
+            (Recorded::Nothing, &copy, Some(5)),
+            (Recorded::Nothing, &None, None),
+        ];
+        for (recorded, committed, expected) in cases {
+            assert_eq!(choose(recorded, committed.clone()), Ok(expected.map(Bookmark::at)), "{committed:?}");
+        }
+    }
 }

@@ -44,6 +44,9 @@ pub fn read(pipeline: &Pipeline, topic: &str, numbers: &[i32], pulse: &Pulse, re
                 if let Some(slot) = numbers.iter().position(|&number| number == message.partition()) {
                     restore(slot, &String::from_utf8_lossy(message.key().unwrap_or_default()), message.payload())?;
                 }
+                // Other replicas may keep writing, so a pause need never come.
+                unfinished
+                    .retain(|(awaited, end)| awaited.number != message.partition() || message.offset() + 1 < *end);
             }
             Some(Err(KafkaError::MessageConsumption(RDKafkaErrorCode::TopicAuthorizationFailed))) => {
                 bail!("this Kafka user lacks Read on topic {topic}")

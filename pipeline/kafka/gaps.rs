@@ -22,6 +22,11 @@ impl Gaps {
         self.is_expected = true;
     }
 
+    /// Every partition has been looked at since the refusal.
+    pub fn expect_none(&mut self) {
+        self.is_expected = false;
+    }
+
     /// Moves a committed bookmark to where the partition, which now holds `held`, can be read.
     pub fn bridge(
         &mut self,

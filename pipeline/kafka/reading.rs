@@ -15,6 +15,8 @@ pub struct Reading {
     pub slots: Vec<Slot>,
     pub loaded_at: Instant,
     pub written_at: Instant,
+    /// Earlier than `written_at` when there was nothing to write.
+    pub committed_at: Instant,
     /// Filled as records come, so that no topic's name is compared for each of them.
     slot_of: HashMap<(usize, i32), usize>,
     /// The brokers may not have the bookmarks that reading began with.
@@ -24,7 +26,14 @@ pub struct Reading {
 impl Reading {
     pub fn new(slots: Vec<Slot>) -> Reading {
         let now = Instant::now();
-        Reading { slots, loaded_at: now, written_at: now, slot_of: HashMap::default(), is_unsaved: true }
+        Reading {
+            slots,
+            loaded_at: now,
+            written_at: now,
+            committed_at: now,
+            slot_of: HashMap::default(),
+            is_unsaved: true,
+        }
     }
 
     /// Pushes every record, since the consumer's position has passed them all. Returns the gravest failure among them.

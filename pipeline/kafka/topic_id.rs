@@ -2,34 +2,42 @@
 #![expect(unsafe_code)]
 
 use std::ffi::CString;
-use std::ptr::{self, NonNull};
+use std::ptr::NonNull;
 
-use anyhow::{Context, Result};
-use rdkafka::ClientContext;
+use anyhow::{Context, Result, anyhow};
+
 use rdkafka::bindings as c;
-use rdkafka::client::Client;
-use rdkafka::error::{IsError, KafkaError, RDKafkaErrorCode};
+use rdkafka::consumer::{BaseConsumer, Consumer, ConsumerContext};
+use rdkafka::error::{IsError, RDKafkaErrorCode};
 
 use super::cluster::REQUEST_TIMEOUT;
-use super::trouble::Failure;
+use super::trouble::{self, Failure};
 
 /// Brokers before Kafka 2.8 give 0 for every topic.
-pub fn of<C: ClientContext>(client: &Client<C>, topic: &str) -> Result<u128> {
-    let name = CString::new(topic)?;
-    let failure = |code| anyhow::Error::new(Failure::from(KafkaError::MetadataFetch(code)));
-    // SAFETY: the client is alive, and the name ends in NUL. The request copies the collection and holds its own
-    // reference to the queue, so both may go while it runs. The queue gets only that request's result.
+pub fn of<C: ConsumerContext>(consumer: &BaseConsumer<C>, topic: &str) -> Result<u128> {
+    let metadata = consumer.fetch_metadata(Some(topic), REQUEST_TIMEOUT).map_err(Failure::from)?;
+    // librdkafka would ask the controller, which the demo's broker does not name.
+    let leaders = metadata.topics().iter().flat_map(|topic| topic.partitions()).map(|partition| partition.leader());
+    let broker = leaders.chain(metadata.brokers().iter().map(|broker| broker.id())).find(|&id| id >= 0);
+    let (broker, name) = (broker.context("the cluster lists no broker")?, CString::new(topic)?);
+    let (client, mut reason) = (consumer.client().native_ptr(), [0; 256]);
+    // SAFETY: the client is alive, the name ends in NUL, and the length given is that of `reason`. The request copies
+    // the options and the collection and holds its own reference to the queue, so all may go while it runs. The queue
+    // gets only that request's result.
     let id = unsafe {
-        let queue = c::rd_kafka_queue_new(client.native_ptr());
+        let options = c::rd_kafka_AdminOptions_new(client, c::rd_kafka_admin_op_t::RD_KAFKA_ADMIN_OP_DESCRIBETOPICS);
+        c::rd_kafka_AdminOptions_set_broker(options, broker, reason.as_mut_ptr(), reason.len());
         let topics = c::rd_kafka_TopicCollection_of_topic_names([name.as_ptr()].as_mut_ptr(), 1);
-        c::rd_kafka_DescribeTopics(client.native_ptr(), topics, ptr::null(), queue);
+        let queue = c::rd_kafka_queue_new(client);
+        c::rd_kafka_DescribeTopics(client, topics, options, queue);
         c::rd_kafka_TopicCollection_destroy(topics);
+        c::rd_kafka_AdminOptions_destroy(options);
         let event = NonNull::new(c::rd_kafka_queue_poll(queue, REQUEST_TIMEOUT.as_millis() as i32));
         let id = event.map_or(Err(RDKafkaErrorCode::OperationTimedOut), |event| take_id(event.as_ptr()));
         c::rd_kafka_queue_destroy(queue);
         id
     };
-    id.map_err(failure).with_context(|| format!("cannot look up topic {topic}"))
+    id.map_err(|code| anyhow!("cannot look up topic {topic}: {}", trouble::words(code)))
 }
 
 /// # Safety
@@ -64,7 +72,7 @@ unsafe fn take_id(event: *mut c::rd_kafka_event_t) -> Result<u128, RDKafkaErrorC
 #[cfg(test)]
 mod tests {
     use rdkafka::ClientConfig;
-    use rdkafka::consumer::{BaseConsumer, Consumer};
+
     use rdkafka::mocking::MockCluster;
 
     use super::*;
@@ -75,9 +83,9 @@ mod tests {
         ["one", "two"].iter().for_each(|name| broker.create_topic(name, 1, 1).unwrap());
         let consumer: BaseConsumer =
             ClientConfig::new().set("bootstrap.servers", broker.bootstrap_servers()).create().unwrap();
-        let [one, two, again] = ["one", "two", "one"].map(|name| of(consumer.client(), name).unwrap());
+        let [one, two, again] = ["one", "two", "one"].map(|name| of(&consumer, name).unwrap());
         assert!(one == again && one != two, "{one} {two} {again}");
-        let error = format!("{:#}", of(consumer.client(), "missing").unwrap_err());
+        let error = format!("{:#}", of(&consumer, "missing").unwrap_err());
         assert!(error.contains("topic missing") && error.contains("Unknown topic"), "{error}");
     }
 }

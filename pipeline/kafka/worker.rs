@@ -31,6 +31,8 @@ const TICK: Duration = Duration::from_millis(50);
 /// Between commits that nobody waits for: those that only move offsets, and those in a backlog, which
 /// would otherwise grow while the stage waits for slow brokers.
 const SLOW_COMMIT: Duration = Duration::from_millis(500);
+/// Other replicas judge absences by this one's offsets, so any that the group's coordinator has lost must come back.
+const IDLE_COMMIT: Duration = Duration::from_secs(30);
 const BACKLOG_RECORDS: i64 = 200_000;
 const EMPTY_POLLS: usize = 8;
 /// An outage queues many notices before the rebalance that ends it.
@@ -160,6 +162,7 @@ impl<S: Stage> Worker<S> {
         self.stage.load(&slots, &self.pulse)?;
         self.consumer
             .assign(&cluster::list(slots.iter().map(|slot| (&slot.partition, Offset::Offset(slot.position))))?)?;
+        self.gaps.expect_none();
         self.pipeline.progress.update(&slots);
         if self.back_off.is_zero() {
             tracing::info!("{}: partitions assigned: {}", S::NAME, slots.len());
@@ -252,7 +255,7 @@ impl<S: Stage> Worker<S> {
         let bookmarks = self.stage.write(&reading.slots, &mut self.transactions, is_last)?;
         let all = || reading.slots.iter().map(|slot| &slot.partition).zip(&bookmarks);
         let mut unsaved: Vec<_> = reading.unsaved(&bookmarks).collect();
-        if unsaved.is_empty() && self.transactions.is_open() {
+        if unsaved.is_empty() && (self.transactions.is_open() || reading.committed_at.elapsed() >= IDLE_COMMIT) {
             // The next owner waits only for transactions that are open on the bookmarks topic.
             unsaved.extend(all().next());
         }
@@ -262,6 +265,7 @@ impl<S: Stage> Worker<S> {
             }
             self.transactions.prepare(bookmark::offsets(all())?, assignment.generation.clone())?;
             self.transactions.commit().inspect_err(|_| self.stage.may_have_committed())?;
+            reading.committed_at = Instant::now();
         }
         reading.save(bookmarks);
         self.stage.committed();

@@ -110,16 +110,39 @@ fn a_reset_with_kafkas_tool_is_obeyed_once() {
 
 #[test]
 #[ignore = "needs a broker"]
+fn bookmarks_load_while_others_keep_being_written() {
+    let logs = Logs::new();
+    let group = logs.group();
+    assert_eq!(count_after_ten_more(&group), 10);
+    let sender = Sender::new(&logs.broker, &format!("{}.bookmarks", group.name), "none");
+    std::thread::scope(|scope| {
+        let replica = scope.spawn(|| count_after_ten_more(&group));
+        while !replica.is_finished() {
+            for stage in 0..2 {
+                sender.send_record(sender.record(stage).key(b"other/1/0").payload(b"0;flakewatch;1;0;"));
+            }
+            std::thread::sleep(std::time::Duration::from_millis(10));
+        }
+        assert_eq!(replica.join().unwrap(), 20);
+    });
+}
+
+#[test]
+#[ignore = "needs a broker"]
 fn a_log_topic_made_anew_is_read_from_its_start() {
     let logs = Logs::new();
     let group = logs.group();
     assert_eq!(count_after_ten_more(&group), 10);
+    let [stage, _] = Offsets::of(&group);
+    let old = stage.read();
     logs.broker.delete_topics(&[&logs.topic]);
     wait_until("the topic is gone", || !logs.broker.has_topic(&logs.topic));
     logs.broker.create_topic(&logs.topic, PARTITIONS);
     // More than the old topic held, so the old bookmark would fit.
     let sender = Sender::new(&logs.broker, &logs.topic, "none");
     sender.send_all(3, [&cel_refusal(); 100]);
+    // As a replica does that commits before it notices.
+    stage.overwrite(&old);
     let _replica = group.start();
     group.wait_for(json!({"count": 110}));
 }
