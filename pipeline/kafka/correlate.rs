@@ -93,15 +93,15 @@ impl Stage for Correlate {
         (partition.number as usize) < SCOPE_PARTITIONS
     }
 
-    fn load(&mut self, slots: &[Slot], pulse: &Pulse) -> Result<()> {
+    fn restore(&mut self, partitions: &[Partition], pulse: &Pulse) -> Result<()> {
         let fresh = |_| Scopes {
             correlator: Correlator::new(self.setup.rules.clone(), self.settings.clone()),
             is_used: false,
             caught_up_to_ms: None,
             goal: None,
         };
-        let mut loaded: Vec<Scopes> = slots.iter().map(fresh).collect();
-        let numbers: Vec<i32> = slots.iter().map(|slot| slot.partition.number).collect();
+        let mut loaded: Vec<Scopes> = partitions.iter().map(fresh).collect();
+        let numbers: Vec<i32> = partitions.iter().map(|partition| partition.number).collect();
         let topic = &self.pipeline.topics.state.name;
         changelog::read(&self.pipeline, topic, &numbers, pulse, &mut |slot, key, value| {
             loaded[slot].is_used = true;
@@ -109,6 +109,10 @@ impl Stage for Correlate {
         })?;
         self.scopes = loaded;
         self.share_budget();
+        Ok(())
+    }
+
+    fn resume(&mut self, _: &[Slot]) -> Result<()> {
         for scopes in &self.scopes {
             let mut firing = scopes.correlator.firing();
             firing.iter_mut().for_each(|alert| self.setup.policy.apply(alert, Timestamp::now()));

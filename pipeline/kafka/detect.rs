@@ -13,7 +13,7 @@ use rdkafka::producer::BaseRecord;
 
 use super::bookmark::Bookmark;
 use super::fetcher::Fetched;
-use super::stage::{Pulse, Slot, Stage};
+use super::stage::{Slot, Stage};
 use super::transaction::Transactions;
 use super::{Pipeline, topics};
 use crate::config::Setup;
@@ -72,7 +72,7 @@ impl Detect {
 impl Stage for Detect {
     const NAME: &'static str = "detect";
 
-    fn load(&mut self, slots: &[Slot], _: &Pulse) -> Result<()> {
+    fn resume(&mut self, slots: &[Slot]) -> Result<()> {
         for Slot { partition, bookmark, .. } in slots {
             let origin = Origin::Partition { topic: partition.topic.clone(), partition: partition.number };
             let mut detector = Detector::new(origin, self.labels.clone(), self.pipeline.budget.detectors / slots.len());

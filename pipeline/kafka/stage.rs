@@ -31,8 +31,13 @@ pub trait Stage {
         true
     }
 
-    /// Builds the state that goes with the slots' bookmarks.
-    fn load(&mut self, slots: &[Slot], pulse: &Pulse) -> Result<()>;
+    /// Reads what state the stage keeps in a topic. It comes before the wait for the bookmarks, so that the two overlap.
+    fn restore(&mut self, _: &[Partition], _: &Pulse) -> Result<()> {
+        Ok(())
+    }
+
+    /// Prepares to read the restored partitions from their bookmarks.
+    fn resume(&mut self, slots: &[Slot]) -> Result<()>;
 
     fn push(&mut self, slot: usize, record: &Fetched) -> Result<()>;
 

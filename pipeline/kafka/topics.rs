@@ -22,7 +22,7 @@ const MATCHES_SETTINGS: &[(&str, &str)] = &[("cleanup.policy", "delete"), ("rete
 /// Only closed segments are compacted. Small ones keep the time to load in step with the state, whatever its age.
 const STATE_SETTINGS: &[(&str, &str)] = &[
     ("cleanup.policy", "compact"),
-    ("segment.bytes", "16777216"),
+    ("segment.bytes", "4194304"),
     ("segment.ms", "3600000"),
     ("min.cleanable.dirty.ratio", "0.2"),
     ("delete.retention.ms", "3600000"),

@@ -144,6 +144,7 @@ impl<S: Stage> Worker<S> {
     fn load(&mut self) -> Result<()> {
         let Some(Assignment { partitions, .. }) = &self.assignment else { return Ok(()) };
         self.transactions.start()?;
+        self.stage.restore(partitions, &self.pulse)?;
         let bookmarks = self.bookmark_topic.load(&self.consumer, partitions, &self.pulse)?;
         let firsts =
             self.pulse.retry(|_| true, || cluster::offsets_at(&self.consumer, partitions, Offset::Beginning))?;
@@ -159,7 +160,7 @@ impl<S: Stage> Worker<S> {
             };
             slots.push(Slot { partition: partition.clone(), position: bookmark.offset, bookmark });
         }
-        self.stage.load(&slots, &self.pulse)?;
+        self.stage.resume(&slots)?;
         self.consumer
             .assign(&cluster::list(slots.iter().map(|slot| (&slot.partition, Offset::Offset(slot.position))))?)?;
         self.gaps.expect_none();
