@@ -1,5 +1,7 @@
 //! A group's offsets and the bookmarks disagree: the brokers have lost track, or someone has meant it.
 
+use std::time::Duration;
+
 use rdkafka::TopicPartitionList;
 use rdkafka::consumer::{BaseConsumer, CommitMode, Consumer};
 use rdkafka::producer::{BaseProducer, Producer};
@@ -40,6 +42,20 @@ impl Offsets {
     }
 }
 
+/// Leaves the transaction open. Unlike a plain commit, it is allowed while the group has members.
+fn send_in_transaction(group: &Group<'_>, stages: &[(TopicPartitionList, Offsets)]) -> BaseProducer {
+    let mut config = group.logs.broker.client_config();
+    config.set("transactional.id", &group.name).set("transaction.timeout.ms", "900000");
+    let producer: BaseProducer = config.create().unwrap();
+    producer.init_transactions(PATIENCE).unwrap();
+    producer.begin_transaction().unwrap();
+    for (offsets, stage) in stages {
+        let outsider = stage.consumer.group_metadata().unwrap();
+        producer.send_offsets_to_transaction(offsets, &outsider, PATIENCE).unwrap();
+    }
+    producer
+}
+
 /// Starts a replica, adds ten matches, and stops it once it has read all. Returns the alert's count.
 fn count_after_ten_more(group: &Group<'_>) -> u64 {
     group.logs.sender.send_all(3, [&cel_refusal(); 10]);
@@ -65,19 +81,31 @@ fn offsets_that_the_coordinator_has_rolled_back_double_nothing() {
 
 #[test]
 #[ignore = "needs a broker"]
+fn an_idle_replica_mends_offsets_that_were_rolled_back() {
+    let logs = Logs::new();
+    let group = logs.group();
+    assert_eq!(count_after_ten_more(&group), 10);
+    let [detect, _] = Offsets::of(&group);
+    let early = [(detect.read(), detect)];
+    let offset = || early[0].1.read().find_partition(&logs.topic, 3).unwrap().offset();
+    let before = offset();
+    let _replica = group.start();
+    group.drain();
+    // The commits that follow a start would mend them too.
+    std::thread::sleep(Duration::from_secs(3));
+    let after = offset();
+    assert_ne!(before, after);
+    send_in_transaction(&group, &early).commit_transaction(PATIENCE).unwrap();
+    wait_until("the offset is back", || offset() == after);
+}
+
+#[test]
+#[ignore = "needs a broker"]
 fn offsets_that_wait_on_a_transaction_for_ever_stop_nothing() {
     let logs = Logs::new();
     let group = logs.group();
     assert_eq!(count_after_ten_more(&group), 10);
-    let mut config = logs.broker.client_config();
-    config.set("transactional.id", &group.name).set("transaction.timeout.ms", "900000");
-    let producer: BaseProducer = config.create().unwrap();
-    producer.init_transactions(PATIENCE).unwrap();
-    producer.begin_transaction().unwrap();
-    for stage in Offsets::of(&group) {
-        let outsider = stage.consumer.group_metadata().unwrap();
-        producer.send_offsets_to_transaction(&stage.read(), &outsider, PATIENCE).unwrap();
-    }
+    let producer = send_in_transaction(&group, &Offsets::of(&group).map(|stage| (stage.read(), stage)));
     assert_eq!(count_after_ten_more(&group), 20);
     producer.abort_transaction(PATIENCE).unwrap();
 }
@@ -121,7 +149,7 @@ fn bookmarks_load_while_others_keep_being_written() {
             for stage in 0..2 {
                 sender.send_record(sender.record(stage).key(b"other/1/0").payload(b"0;flakewatch;1;0;"));
             }
-            std::thread::sleep(std::time::Duration::from_millis(10));
+            std::thread::sleep(Duration::from_millis(10));
         }
         assert_eq!(replica.join().unwrap(), 20);
     });
