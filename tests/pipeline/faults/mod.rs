@@ -129,6 +129,7 @@ pub fn run(plan: &Plan) {
     }
     workload.finish();
     disturbed.drain();
+    assert_eq!(logs.stored_records(), workload.records, "the test's own producer lost or doubled records");
     assert_eq!(fleet.total("evictions_total"), 0.0);
 
     // `scan` says when the undisturbed run is complete, and keeps the two from being wrong in the same way.

@@ -8,11 +8,12 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicI32, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
+use rdkafka::consumer::Consumer;
 use serde_json::Value;
 use tempfile::TempDir;
 
 use super::alerts::{AlertLog, agree};
-use super::broker::Broker;
+use super::broker::{Broker, REQUEST_TIMEOUT};
 use super::logs::Stream;
 use super::process::{Process, flakewatch, scan};
 use super::sender::Sender;
@@ -62,6 +63,16 @@ impl Logs {
         self.broker.grow_topic(&self.topic, count);
         self.sender.wait_for_partitions(count);
         self.partitions.store(count, Ordering::SeqCst);
+    }
+
+    /// How many records the topic has taken, markers aside.
+    pub fn stored_records(&self) -> u64 {
+        let consumer = self.broker.consumer("read_committed");
+        let end = |partition| {
+            eventually(|| consumer.fetch_watermarks(&self.topic, partition, REQUEST_TIMEOUT).map_err(|e| e.to_string()))
+                .1
+        };
+        (0..self.partitions()).map(end).sum::<i64>() as u64 - self.markers.load(Ordering::SeqCst)
     }
 
     /// Replaces a scratch file in one step.

@@ -22,6 +22,8 @@ impl Sender {
     pub fn new(broker: &Broker, topic: &str, codec: &str) -> Sender {
         let mut config = broker.client_config();
         config.set("enable.idempotence", "true").set("compression.type", codec).set("linger.ms", "20");
+        // With more, a change of leader can make librdkafka start a new epoch and send again what had been stored.
+        config.set("max.in.flight", "1");
         Sender { producer: config.create_with_context(FirstFailure::default()).unwrap(), topic: topic.into() }
     }
 
