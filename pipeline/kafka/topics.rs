@@ -19,23 +19,20 @@ pub const MAX_MESSAGE_BYTES: usize = 4 << 20;
 const ADMIN_TIMEOUT: Duration = Duration::from_secs(20);
 const RESULT_SETTINGS: &[(&str, &str)] = &[("retention.ms", "2592000000")];
 const MATCHES_SETTINGS: &[(&str, &str)] = &[("cleanup.policy", "delete"), ("retention.ms", "604800000")];
-/// Only closed segments are compacted. Small ones keep the time to load in step with the state, whatever its age.
-const STATE_SETTINGS: &[(&str, &str)] = &[
-    ("cleanup.policy", "compact"),
-    ("segment.bytes", "4194304"),
-    ("segment.ms", "3600000"),
-    ("min.cleanable.dirty.ratio", "0.2"),
-    ("delete.retention.ms", "3600000"),
-];
+const STATE_SETTINGS: &[(&str, &str)] = &compacted("3600000");
+/// Bookmarks are tiny and written with every commit, so their transaction markers go after a minute.
+const BOOKMARK_SETTINGS: &[(&str, &str)] = &compacted("60000");
 
-/// The same for bookmarks, which are tiny and written with every commit. Its transaction markers go after a minute.
-const BOOKMARK_SETTINGS: &[(&str, &str)] = &[
-    ("cleanup.policy", "compact"),
-    ("segment.bytes", "4194304"),
-    ("segment.ms", "3600000"),
-    ("min.cleanable.dirty.ratio", "0.2"),
-    ("delete.retention.ms", "60000"),
-];
+/// Only closed segments are compacted. Small ones keep the time to load in step with the state, whatever its age.
+const fn compacted(delete_retention_ms: &str) -> [(&str, &str); 5] {
+    [
+        ("cleanup.policy", "compact"),
+        ("segment.bytes", "4194304"),
+        ("segment.ms", "3600000"),
+        ("min.cleanable.dirty.ratio", "0.2"),
+        ("delete.retention.ms", delete_retention_ms),
+    ]
+}
 
 pub struct Topic {
     pub name: String,
