@@ -3,11 +3,8 @@
 use std::io::{BufRead, BufReader};
 use std::time::{Duration, Instant};
 
-use rdkafka::consumer::Consumer;
-
 use crate::faults::workload::{self, Workload};
 use crate::faults::{self, Plan};
-use crate::support::PATIENCE;
 use crate::support::logs::{Stream, cel_refusal, healthy_records, lines};
 use crate::support::pipeline::{Group, Logs, PARTITIONS};
 use crate::support::sender::Sender;
@@ -64,10 +61,8 @@ fn touch_many_alerts(group: &Group<'_>) {
     group.drain();
 }
 
-/// How many offsets the state topic has used.
-fn state_changes(group: &Group<'_>) -> i64 {
-    let (consumer, topic) = (group.logs.broker.consumer("read_uncommitted"), format!("{}.state", group.name));
-    (0..8).map(|partition| consumer.fetch_watermarks(&topic, partition, PATIENCE).unwrap().1).sum()
+fn state_changes(group: &Group<'_>) -> u64 {
+    group.logs.broker.offsets_used(&format!("{}.state", group.name), 8)
 }
 
 /// Reads the topic from its start with default settings.

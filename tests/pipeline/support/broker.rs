@@ -126,6 +126,13 @@ impl Broker {
         metadata.topics().iter().any(|topic| topic.name() == name)
     }
 
+    /// The sum of the partitions' ends, open transactions included.
+    pub fn offsets_used(&self, topic: &str, partitions: i32) -> u64 {
+        let consumer = self.consumer("read_uncommitted");
+        let ask = |partition| consumer.fetch_watermarks(topic, partition, REQUEST_TIMEOUT);
+        (0..partitions).map(|partition| eventually(|| ask(partition).map_err(|error| error.to_string())).1 as u64).sum()
+    }
+
     /// Tidies the shared broker.
     pub fn delete_topics(&self, names: &[&str]) {
         if self.own.is_none() {

@@ -8,12 +8,11 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicI32, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use rdkafka::consumer::Consumer;
 use serde_json::Value;
 use tempfile::TempDir;
 
 use super::alerts::{AlertLog, agree};
-use super::broker::{Broker, REQUEST_TIMEOUT};
+use super::broker::Broker;
 use super::logs::Stream;
 use super::process::{Process, flakewatch, scan};
 use super::sender::Sender;
@@ -67,12 +66,7 @@ impl Logs {
 
     /// How many records the topic has taken, markers aside.
     pub fn stored_records(&self) -> u64 {
-        let consumer = self.broker.consumer("read_committed");
-        let end = |partition| {
-            eventually(|| consumer.fetch_watermarks(&self.topic, partition, REQUEST_TIMEOUT).map_err(|e| e.to_string()))
-                .1
-        };
-        (0..self.partitions()).map(end).sum::<i64>() as u64 - self.markers.load(Ordering::SeqCst)
+        self.broker.offsets_used(&self.topic, self.partitions()) - self.markers.load(Ordering::SeqCst)
     }
 
     /// Replaces a scratch file in one step.
