@@ -231,7 +231,7 @@ fn plain_text(text: &str, limit: usize) -> String {
     let mut text = flakewatch_rules::printable(text).into_owned();
     if text.len() > limit {
         let room = limit.saturating_sub('…'.len_utf8());
-        text.truncate((0..=room).rfind(|&end| text.is_char_boundary(end)).unwrap_or(0));
+        text.truncate(text.floor_char_boundary(room));
         text.push('…');
         text.shrink_to_fit();
     }

@@ -61,7 +61,12 @@ impl<'a> Runs<'a> {
         }
 
         let mut by_name: Vec<Run> = by_key.into_values().collect();
-        by_name.sort_by_cached_key(|run| (run.series(), natural(run.name.unwrap_or("")), run.name, run.cluster));
+        by_name.sort_by(|left, right| {
+            // `run-9` comes before `run-10`.
+            let by_number = || alphanumeric_sort::compare_str(left.name.unwrap_or(""), right.name.unwrap_or(""));
+            let by_key = || (left.name, left.cluster).cmp(&(right.name, right.cluster));
+            left.series().cmp(&right.series()).then_with(by_number).then_with(by_key)
+        });
         // Passing logs often have no time at all. Putting those first would make every flake look persistent.
         let mut timed: Vec<(Option<Timestamp>, Run)> = Vec::with_capacity(by_name.len());
         for run in by_name {
@@ -97,17 +102,6 @@ impl<'a> Run<'a> {
     fn series(&self) -> (bool, Option<&'a str>, bool) {
         (self.name.is_none(), self.job, self.pull_request.is_some())
     }
-}
-
-/// A key by which `run-9` comes before `run-10`.
-fn natural(name: &str) -> Vec<(usize, &[u8])> {
-    let pieces = name.as_bytes().chunk_by(|left, right| left.is_ascii_digit() == right.is_ascii_digit());
-    pieces
-        .map(|piece| {
-            let number = &piece[piece.iter().take_while(|&&byte| byte == b'0').count()..];
-            if piece[0].is_ascii_digit() { (number.len(), number) } else { (usize::MAX, piece) }
-        })
-        .collect()
 }
 
 #[cfg(test)]
