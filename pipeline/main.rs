@@ -4,6 +4,8 @@ mod config;
 mod demo;
 mod follow;
 mod kafka;
+mod lines;
+mod live;
 mod report;
 mod rule_tools;
 mod run;

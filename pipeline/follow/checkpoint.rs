@@ -5,14 +5,14 @@ use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{self, BufWriter, ErrorKind};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
-use flakewatch_rules::{Alert, FormatError};
+use flakewatch_rules::{Alert, FormatError, RunRecord};
 use serde::{Deserialize, Serialize};
 use tracing::warn;
 
-use super::outbox::Letter;
-use super::reader::Segment;
+use super::file_reader::Segment;
 
 const VERSION: u32 = 1;
 const CHECKPOINT: &str = "checkpoint.json";
@@ -27,8 +27,15 @@ pub struct Checkpoint {
     pub correlator: BTreeMap<String, String>,
     /// Alerts that may not have reached stdout.
     pub unprinted: Vec<Alert>,
-    /// What Kafka has not acknowledged.
-    pub unsent: Vec<Letter>,
+    pub unsent: Vec<Unsent>,
+}
+
+/// A result that Kafka has not acknowledged.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Unsent {
+    Alert(Arc<Alert>),
+    Run(Arc<RunRecord>),
 }
 
 #[derive(Serialize, Deserialize)]

@@ -10,7 +10,7 @@ use anyhow::{Result, anyhow};
 use flakewatch_parsers::Labels;
 use glob::{MatchOptions, Pattern};
 
-use super::family::{Age, Stamp, before_rotation};
+use super::log_files::{Age, FileState, before_rotation};
 
 /// Our alerts quote the lines that they matched, so reading them back would never end.
 const OWN_CONTAINER: &str = "flakewatch";
@@ -21,7 +21,7 @@ const OPTIONS: MatchOptions =
 pub struct Discovery {
     patterns: Vec<Pattern>,
     state_files: Vec<PathBuf>,
-    own_output: Vec<Stamp>,
+    own_output: Vec<FileState>,
     /// What each matched path led to, since resolving symlinks takes a call for every folder on the way.
     resolved: BTreeMap<PathBuf, (u64, PathBuf)>,
 }
@@ -43,12 +43,13 @@ impl Discovery {
             Pattern::new(whole.trim_start_matches("./"))
                 .map_err(|error| anyhow!("the glob `{glob}` cannot be read: {}", error.msg))
         };
-        let stamp =
-            |output: BorrowedFd<'_>| Some(Stamp::of(&File::from(output.try_clone_to_owned().ok()?).metadata().ok()?));
+        let state = |output: BorrowedFd<'_>| {
+            Some(FileState::of(&File::from(output.try_clone_to_owned().ok()?).metadata().ok()?))
+        };
         Ok(Discovery {
             patterns: globs.iter().map(compile).collect::<Result<_>>()?,
             state_files,
-            own_output: [stamp(io::stdout().as_fd()), stamp(io::stderr().as_fd())].into_iter().flatten().collect(),
+            own_output: [state(io::stdout().as_fd()), state(io::stderr().as_fd())].into_iter().flatten().collect(),
             resolved: BTreeMap::new(),
         })
     }
@@ -72,14 +73,14 @@ impl Discovery {
                         continue;
                     }
                 };
-                let is_ours = |stamp: &Stamp| self.own_output.iter().any(|own| own.is_same_file(stamp));
-                let Some(stamp) = Stamp::at(&path).filter(|stamp| !is_ours(stamp)) else { continue };
-                let cached = known.remove(&path).filter(|(inode, _)| *inode == stamp.inode).map(|(_, real)| real);
+                let is_ours = |state: &FileState| self.own_output.iter().any(|own| own.is_same_file(state));
+                let Some(state) = FileState::at(&path).filter(|state| !is_ours(state)) else { continue };
+                let cached = known.remove(&path).filter(|(inode, _)| *inode == state.inode).map(|(_, real)| real);
                 let Some(real) = cached.or_else(|| fs::canonicalize(&path).ok()) else { continue };
                 if let Some((live, name)) = self.log_of(&path, &real, &is_followed) {
                     found.logs.entry(live).or_insert(name);
                 }
-                self.resolved.insert(path, (stamp.inode, real));
+                self.resolved.insert(path, (state.inode, real));
             }
         }
         found
@@ -94,7 +95,7 @@ impl Discovery {
         if let Some((live, age)) = real.to_str().and_then(before_rotation)
             && let Some((base, _)) = before_rotation(&name)
             // `worker.1` is a log of its own unless there is a `worker`.
-            && (matches!(age, Age::Kubelet(_)) || Stamp::at(live.as_ref()).is_some() || is_followed(live.as_ref()))
+            && (matches!(age, Age::Kubelet(_)) || FileState::at(live.as_ref()).is_some() || is_followed(live.as_ref()))
             && self.covers(base)
         {
             return Some((live.into(), base.to_owned()));

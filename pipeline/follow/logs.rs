@@ -1,6 +1,6 @@
-//! The set of followed logs, as they come and go.
+//! The followed logs as the sidecar's input: they come and go, and take turns to be read.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -9,38 +9,136 @@ use flakewatch_parsers::Labels;
 use flakewatch_rules::{Cursor, Detector, FormatError, Origin, Source};
 use tracing::{info, warn};
 
-use super::checkpoint::SavedFile;
+use super::checkpoint::{Checkpoint, SavedFile};
 use super::discovery::Discovery;
-use super::family::{Age, Member, Stamp};
-use super::stream::Stream;
-use super::{CORRUPT_CHECKPOINT, TOO_MANY_FILES, UNREADABLE_FILE};
+use super::edges::Input;
+use super::log::{FollowedLog, ReadContext};
+use super::log_files::{Age, FileState, LogFile};
+use super::reasons::{CORRUPT_CHECKPOINT, TOO_MANY_FILES, UNREADABLE_FILE};
+use crate::lines::FollowedChunk;
+use crate::live::Engine;
 use crate::service::{Service, now_ms};
 
 /// Each may hold a descriptor, of which a process often has 1024.
 const MAX_LOGS: usize = 800;
 const LEAST_DETECTOR_BYTES: usize = 256 << 10;
 const LOOK_PERIOD: Duration = Duration::from_secs(1);
+/// For each log, so that a busy one cannot starve the others.
+const CHUNKS_PER_ROUND: usize = 64;
 
-pub struct Logs {
+pub struct FollowedLogs {
     /// By the real path of the live file.
-    pub streams: BTreeMap<PathBuf, Stream>,
+    by_path: BTreeMap<PathBuf, FollowedLog>,
+    /// A round that was broken off because the engine was full.
+    unfinished_round: Option<Round>,
+    chunk: FollowedChunk,
+    is_in_hurry: bool,
     discovery: Discovery,
     labels: Source,
     budget_bytes: usize,
     service: Service,
-    last_look: Option<Instant>,
+    next_look: Instant,
+    has_looked: bool,
     /// The problems of the last look, which are reported only when they begin.
     listing_error: Option<String>,
     left_out: usize,
 }
 
-impl Logs {
-    pub fn new(discovery: Discovery, labels: Source, budget_bytes: usize, service: &Service) -> Logs {
-        let (streams, service) = (BTreeMap::new(), service.clone());
-        Logs { streams, discovery, labels, budget_bytes, service, last_look: None, listing_error: None, left_out: 0 }
+/// One pass over all logs.
+struct Round {
+    began_ms: i64,
+    waiting: VecDeque<PathBuf>,
+    /// Of the first log that is waiting.
+    chunks_read: usize,
+    is_any_behind: bool,
+}
+
+impl Input for FollowedLogs {
+    fn read(&mut self, engine: &mut Engine) -> Option<i64> {
+        let mut round = self.unfinished_round.take().unwrap_or_else(|| self.begin_round(engine));
+        while let Some(path) = round.waiting.front() {
+            if engine.is_full() {
+                self.unfinished_round = Some(round);
+                return None;
+            }
+            let has_more = self.read_chunk(path, engine);
+            round.chunks_read += 1;
+            if !has_more || round.chunks_read == CHUNKS_PER_ROUND {
+                round.is_any_behind |= has_more;
+                round.waiting.pop_front();
+                round.chunks_read = 0;
+            }
+        }
+        (!round.is_any_behind).then_some(round.began_ms)
     }
 
-    pub fn resume(&mut self, file: SavedFile) -> Result<(), FormatError> {
+    fn hurry(&mut self) {
+        // Files may have appeared or grown since this round began.
+        (self.is_in_hurry, self.unfinished_round, self.next_look) = (true, None, Instant::now());
+    }
+
+    fn finish(&mut self, engine: &mut Engine) {
+        for log in self.by_path.values_mut() {
+            finish_log(log, engine, &mut self.chunk, &self.service);
+        }
+    }
+
+    fn save(&self, checkpoint: &mut Checkpoint) {
+        checkpoint.files = self.by_path.values().filter_map(FollowedLog::save).collect();
+    }
+
+    fn resume(&mut self, checkpoint: &mut Checkpoint) -> Result<()> {
+        if !checkpoint.files.is_empty() {
+            info!("resuming from the checkpoint");
+        }
+        for file in std::mem::take(&mut checkpoint.files) {
+            self.resume_log(file)?;
+        }
+        Ok(())
+    }
+}
+
+impl FollowedLogs {
+    pub fn new(discovery: Discovery, labels: Source, budget_bytes: usize, service: &Service) -> FollowedLogs {
+        FollowedLogs {
+            by_path: BTreeMap::new(),
+            unfinished_round: None,
+            chunk: FollowedChunk::default(),
+            is_in_hurry: false,
+            discovery,
+            labels,
+            budget_bytes,
+            service: service.clone(),
+            next_look: Instant::now(),
+            has_looked: false,
+            listing_error: None,
+            left_out: 0,
+        }
+    }
+
+    fn begin_round(&mut self, engine: &mut Engine) -> Round {
+        let began_ms = now_ms();
+        if Instant::now() >= self.next_look {
+            for mut ended in self.look() {
+                finish_log(&mut ended, engine, &mut self.chunk, &self.service);
+                engine.mark_changed();
+            }
+        }
+        Round { began_ms, waiting: self.by_path.keys().cloned().collect(), chunks_read: 0, is_any_behind: false }
+    }
+
+    /// Returns whether the log has more to read at once.
+    fn read_chunk(&mut self, path: &Path, engine: &mut Engine) -> bool {
+        let Some(log) = self.by_path.get_mut(path) else { return false };
+        let mut context =
+            ReadContext { detection: &mut engine.detection, chunk: &mut self.chunk, service: &self.service };
+        let has_more = log.advance(&mut context, self.is_in_hurry);
+        engine.detection.tick(&mut log.detector, !has_more);
+        engine.correlate(&mut log.detector);
+        has_more
+    }
+
+    fn resume_log(&mut self, file: SavedFile) -> Result<(), FormatError> {
         match Cursor::decode(&file.cursor) {
             Err(newer @ FormatError::Newer { .. }) => return Err(newer),
             Ok(cursor) if file.segments.iter().all(|segment| segment.ends_by(cursor.next_offset())) => {
@@ -54,37 +152,28 @@ impl Logs {
         Ok(())
     }
 
-    pub fn is_due_for_a_look(&self) -> bool {
-        self.last_look.is_none_or(|time| time.elapsed() >= LOOK_PERIOD)
-    }
-
-    /// Starts on new logs, and gives up those that have ended, for the caller to finish.
-    pub fn look(&mut self) -> Vec<Stream> {
-        let found = self.discovery.look(|path| self.streams.contains_key(path));
+    /// Expands the globs and starts on new logs. Returns those that have ended, for the caller to finish.
+    fn look(&mut self) -> Vec<FollowedLog> {
+        let found = self.discovery.look(|path| self.by_path.contains_key(path));
         if found.error != self.listing_error
             && let Some(error) = &found.error
         {
             warn!("{error}");
             self.service.input_problem(UNREADABLE_FILE, 1);
         }
-        let has_ended = |path: &PathBuf, stream: &Stream| {
-            !found.logs.contains_key(path)
-                && (stream.is_gone() || (stream.is_quiet() && !self.is_still_named(path, stream)))
+        let has_ended = |path: &PathBuf, log: &FollowedLog| {
+            !found.logs.contains_key(path) && (log.is_gone() || (log.is_quiet() && !self.is_still_named(path, log)))
         };
-        let ended: Vec<_> = self
-            .streams
-            .iter()
-            .filter(|(path, stream)| has_ended(path, stream))
-            .map(|(path, _)| path.clone())
-            .collect();
-        let ended = ended.iter().filter_map(|path| self.streams.remove(path)).collect();
+        let ended: Vec<_> =
+            self.by_path.iter().filter(|(path, log)| has_ended(path, log)).map(|(path, _)| path.clone()).collect();
+        let ended = ended.iter().filter_map(|path| self.by_path.remove(path)).collect();
 
         let mut left_out = 0;
         for (path, name) in found.logs {
-            if self.streams.contains_key(&path) || self.is_alias(&path) {
+            if self.by_path.contains_key(&path) || self.is_alias(&path) {
                 continue;
             }
-            if self.streams.len() < MAX_LOGS {
+            if self.by_path.len() < MAX_LOGS {
                 info!("following {name:?}");
                 self.add(path, name);
             } else {
@@ -97,30 +186,31 @@ impl Logs {
                 warn!("more than {MAX_LOGS} files match; the others wait until some are deleted");
             }
         }
-        if self.last_look.is_none() && self.streams.is_empty() {
+        if !self.has_looked && self.by_path.is_empty() {
             info!("no file matches yet; waiting");
         }
-        let share = (self.budget_bytes / self.streams.len().max(1)).max(LEAST_DETECTOR_BYTES);
-        self.streams.values_mut().for_each(|stream| stream.detector.set_budget(share));
-        (self.last_look, self.listing_error, self.left_out) = (Some(Instant::now()), found.error, left_out);
+        let share = (self.budget_bytes / self.by_path.len().max(1)).max(LEAST_DETECTOR_BYTES);
+        self.by_path.values_mut().for_each(|log| log.detector.set_budget(share));
+        (self.next_look, self.has_looked) = (Instant::now() + LOOK_PERIOD, true);
+        (self.listing_error, self.left_out) = (found.error, left_out);
         ended
     }
 
     /// False once the globs have changed, or a symlink leads elsewhere. A name that leads nowhere may be rotating.
-    fn is_still_named(&self, path: &Path, stream: &Stream) -> bool {
-        self.discovery.covers(&stream.name) && !Path::new(&stream.name).canonicalize().is_ok_and(|real| real != path)
+    fn is_still_named(&self, path: &Path, log: &FollowedLog) -> bool {
+        self.discovery.covers(&log.name) && !Path::new(&log.name).canonicalize().is_ok_and(|real| real != path)
     }
 
     /// Whether this is a followed file, renamed or linked.
     fn is_alias(&self, path: &Path) -> bool {
-        let member = Stamp::at(path).map(|stamp| Member { path: path.into(), age: Age::Live, stamp });
-        member.is_some_and(|member| self.streams.values().any(|stream| stream.has_read(&member)))
+        let file = FileState::at(path).map(|state| LogFile { path: path.into(), age: Age::Live, state });
+        file.is_some_and(|file| self.by_path.values().any(|log| log.has_read(&file)))
     }
 
-    fn add(&mut self, path: PathBuf, name: String) -> &mut Stream {
+    fn add(&mut self, path: PathBuf, name: String) -> &mut FollowedLog {
         let origin = Origin::File { path: name.clone(), modified_ms: modified_ms(&path) };
         let detector = Detector::new(origin, self.labels_of(&name), self.budget_bytes);
-        self.streams.entry(path.clone()).or_insert(Stream::new(name, path, detector))
+        self.by_path.entry(path.clone()).or_insert(FollowedLog::new(name, path, detector))
     }
 
     /// A kubelet's path names its pod. Any other file belongs to the pod that we run in.
@@ -134,6 +224,11 @@ impl Logs {
         }
         labels
     }
+}
+
+fn finish_log(log: &mut FollowedLog, engine: &mut Engine, chunk: &mut FollowedChunk, service: &Service) {
+    log.finish(&mut ReadContext { detection: &mut engine.detection, chunk, service });
+    engine.correlate(&mut log.detector);
 }
 
 fn modified_ms(path: &Path) -> i64 {

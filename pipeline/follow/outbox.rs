@@ -9,40 +9,41 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use flakewatch_rules::{Alert, Id, RunRecord};
-use serde::{Deserialize, Serialize};
+use flakewatch_rules::{Id, Output};
 use tracing::{info, warn};
 
-use super::KAFKA_OUTBOX;
+use super::checkpoint::{Checkpoint, Unsent};
+use super::edges::Sink;
+use super::reasons::KAFKA_OUTBOX;
 use crate::config::KafkaConfig;
 use crate::kafka::Publisher;
 use crate::service::Service;
 
-const BATCH_LETTERS: usize = 100;
+const BATCH_RESULTS: usize = 100;
 const TOPICS_TIMEOUT: Duration = Duration::from_secs(5);
 const RETRY: Duration = Duration::from_secs(2);
 /// A broker that has acknowledged nothing for this long no longer slows the reading down.
 const OUTAGE_AFTER: Duration = Duration::from_secs(5);
 const FLUSH_POLL: Duration = Duration::from_millis(10);
 
-#[derive(Clone, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Letter {
-    Alert(Arc<Alert>),
-    Run(Arc<RunRecord>),
+/// Equal for all revisions of one result.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Key {
+    Alert(Id),
+    Run(Id),
 }
 
-impl Letter {
-    fn key(&self) -> (bool, Id) {
-        match self {
-            Letter::Alert(alert) => (true, alert.id),
-            Letter::Run(run) => (false, run.id),
+impl Key {
+    fn of(result: &Unsent) -> Key {
+        match result {
+            Unsent::Alert(alert) => Key::Alert(alert.id),
+            Unsent::Run(run) => Key::Run(run.id),
         }
     }
 }
 
 struct Queued {
-    letter: Letter,
+    result: Unsent,
     bytes: usize,
 }
 
@@ -51,9 +52,9 @@ pub struct Outbox {
     service: Service,
     /// A running attempt to create the topics.
     creating_topics: Option<JoinHandle<Result<()>>>,
-    /// By arrival.
+    /// By place, which counts arrivals.
     queue: BTreeMap<u64, Queued>,
-    places: BTreeMap<(bool, Id), u64>,
+    places: BTreeMap<Key, u64>,
     arrivals: u64,
     bytes: usize,
     budget_bytes: usize,
@@ -91,38 +92,29 @@ impl Outbox {
         self.creating_topics = Some(thread::spawn(move || publisher.ensure_topics(TOPICS_TIMEOUT)));
     }
 
-    pub fn add(&mut self, letter: Letter) {
+    fn add(&mut self, result: Unsent) {
         if self.queue.is_empty() {
             self.last_progress = Instant::now();
         }
         self.arrivals += 1;
-        if let Some(older) = self.places.get(&letter.key()).copied() {
+        if let Some(older) = self.places.get(&Key::of(&result)).copied() {
             self.remove(older);
         }
-        let bytes = serde_json::to_vec(&letter).map_or(0, |json| json.len());
+        let bytes = serde_json::to_vec(&result).map_or(0, |json| json.len());
         self.bytes += bytes;
-        self.places.insert(letter.key(), self.arrivals);
-        self.queue.insert(self.arrivals, Queued { letter, bytes });
+        self.places.insert(Key::of(&result), self.arrivals);
+        self.queue.insert(self.arrivals, Queued { result, bytes });
     }
 
     fn remove(&mut self, place: u64) {
-        if let Some(Queued { letter, bytes }) = self.queue.remove(&place) {
-            self.places.remove(&letter.key());
+        if let Some(Queued { result, bytes }) = self.queue.remove(&place) {
+            self.places.remove(&Key::of(&result));
             self.bytes -= bytes;
         }
     }
 
-    pub fn letters(&self) -> Vec<Letter> {
-        self.queue.values().map(|queued| queued.letter.clone()).collect()
-    }
-
-    /// Whether reading should pause: more than a batch waits, and the broker is taking them.
-    pub fn asks_for_pause(&self) -> bool {
-        (self.queue.len() > BATCH_LETTERS || self.bytes > self.budget_bytes) && !self.is_in_outage
-    }
-
-    /// Never blocks. Tells whether anything has left the outbox.
-    pub fn pump(&mut self) -> bool {
+    /// Takes the next step of sending, and never blocks. Tells whether anything has left the outbox.
+    fn pump(&mut self) -> bool {
         let count = self.queue.len();
         if let Some(attempt) = self.creating_topics.take_if(|attempt| attempt.is_finished()) {
             match attempt.join() {
@@ -153,7 +145,7 @@ impl Outbox {
         let Some(through) = self.sent_through.take() else { return };
         if self.publisher.take_failures() > 0 {
             // The first may be one that the broker will never take, and must not hold up the others.
-            if let Some(first) = self.queue.values().next().map(|queued| queued.letter.clone()) {
+            if let Some(first) = self.queue.values().next().map(|queued| queued.result.clone()) {
                 self.add(first);
             }
             self.has_topics = false;
@@ -169,11 +161,11 @@ impl Outbox {
     }
 
     fn send_batch(&mut self) {
-        let count = if self.is_in_outage { 1 } else { BATCH_LETTERS };
-        for (&place, Queued { letter, .. }) in self.queue.iter().take(count) {
-            let sent = match letter {
-                Letter::Alert(alert) => self.publisher.send_alert(alert),
-                Letter::Run(run) => self.publisher.send_run(run),
+        let count = if self.is_in_outage { 1 } else { BATCH_RESULTS };
+        for (&place, Queued { result, .. }) in self.queue.iter().take(count) {
+            let sent = match result {
+                Unsent::Alert(alert) => self.publisher.send_alert(alert),
+                Unsent::Run(run) => self.publisher.send_run(run),
             };
             match sent {
                 Ok(()) => self.sent_through = Some(place),
@@ -196,9 +188,29 @@ impl Outbox {
             warn!("alerts wait for Kafka, and still go to stdout: {reason}");
         }
     }
+}
 
-    pub fn flush(&mut self, patience: Duration) {
-        let deadline = Instant::now() + patience;
+impl Sink for Outbox {
+    fn queue(&mut self, output: &Output) {
+        for published in &output.alerts {
+            self.add(Unsent::Alert(published.alert.clone().into()));
+        }
+        for run in &output.runs {
+            self.add(Unsent::Run(run.record.clone().into()));
+        }
+    }
+
+    fn send(&mut self) -> Result<bool> {
+        Ok(self.pump())
+    }
+
+    /// Only a broker that is taking results is waited for.
+    fn asks_for_pause(&self) -> bool {
+        (self.queue.len() > BATCH_RESULTS || self.bytes > self.budget_bytes) && !self.is_in_outage
+    }
+
+    fn flush(&mut self, patience: Duration) -> Result<bool> {
+        let (deadline, count) = (Instant::now() + patience, self.queue.len());
         self.retry_at = Instant::now();
         while !self.queue.is_empty() && Instant::now() < deadline {
             self.pump();
@@ -206,6 +218,17 @@ impl Outbox {
         }
         if !self.queue.is_empty() {
             warn!("{} results have not reached Kafka; with --state-dir the next start sends them", self.queue.len());
+        }
+        Ok(self.queue.len() < count)
+    }
+
+    fn save(&self, checkpoint: &mut Checkpoint) {
+        checkpoint.unsent = self.queue.values().map(|queued| queued.result.clone()).collect();
+    }
+
+    fn resume(&mut self, checkpoint: &mut Checkpoint) {
+        for result in std::mem::take(&mut checkpoint.unsent) {
+            self.add(result);
         }
     }
 }

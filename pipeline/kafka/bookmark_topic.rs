@@ -15,9 +15,10 @@ use rdkafka::producer::BaseRecord;
 use super::bookmark::{Bookmark, NewerBookmark};
 use super::cluster::{self, Partition};
 use super::membership::Membership;
-use super::stage::Pulse;
+use super::pipeline::Pipeline;
+use super::pulse::Pulse;
 use super::transaction::Transactions;
-use super::{Pipeline, changelog, topic_id, trouble};
+use super::{changelog, topic_id, trouble};
 
 /// The last entry about a partition.
 #[derive(Clone)]
@@ -37,7 +38,7 @@ pub struct BookmarkTopic {
 }
 
 impl BookmarkTopic {
-    pub(super) fn new(pipeline: Arc<Pipeline>, number: i32) -> BookmarkTopic {
+    pub fn new(pipeline: Arc<Pipeline>, number: i32) -> BookmarkTopic {
         BookmarkTopic { pipeline, number, topic_ids: HashMap::new() }
     }
 

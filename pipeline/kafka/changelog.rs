@@ -7,10 +7,10 @@ use rdkafka::consumer::Consumer;
 use rdkafka::error::{KafkaError, RDKafkaErrorCode};
 use rdkafka::{Message, Offset};
 
-use super::Pipeline;
 use super::client::Settings;
 use super::cluster::{self, Partition};
-use super::stage::{PATIENCE, Pulse};
+use super::pipeline::Pipeline;
+use super::pulse::{PATIENCE, Pulse};
 
 /// Takes the index of a partition, a key, and its value unless it was deleted.
 pub type Restore<'a> = dyn FnMut(usize, &str, Option<&[u8]>) -> Result<()> + 'a;

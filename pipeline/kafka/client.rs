@@ -19,9 +19,12 @@ use rdkafka::error::{KafkaError, RDKafkaErrorCode};
 use rdkafka::message::{DeliveryResult, Message};
 use rdkafka::producer::ProducerContext;
 
-use super::{lock, trouble};
+use super::trouble;
 use crate::config::KafkaConfig;
-use crate::service::now_ms;
+use crate::service::{lock, now_ms};
+
+/// The largest record that flakewatch writes, and that its topics are created to take.
+pub const MAX_MESSAGE_BYTES: usize = 4 << 20;
 
 const RESERVED: &[&str] = &[
     "acks",
@@ -117,8 +120,8 @@ impl Settings {
             .fix("partitioner", "murmur2_random")
             .prefer("compression.type", "lz4")
             .prefer("linger.ms", 2)
-            .prefer("message.max.bytes", super::topics::MAX_MESSAGE_BYTES)
-            .prefer("queue.buffering.max.kbytes", queue_bytes.clamp(super::topics::MAX_MESSAGE_BYTES, 1 << 30) >> 10)
+            .prefer("message.max.bytes", MAX_MESSAGE_BYTES)
+            .prefer("queue.buffering.max.kbytes", queue_bytes.clamp(MAX_MESSAGE_BYTES, 1 << 30) >> 10)
     }
 
     pub fn prefer(mut self, key: &'static str, value: impl ToString) -> Settings {

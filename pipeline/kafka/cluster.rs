@@ -8,7 +8,7 @@ use rdkafka::error::{KafkaError, RDKafkaErrorCode};
 use rdkafka::{Offset, TopicPartitionList};
 
 use super::client::Context;
-use super::trouble::Failure;
+use super::trouble::{self, Failure};
 
 pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 pub const REQUEST_TIMEOUT: Duration = Duration::from_secs(5);
@@ -81,7 +81,7 @@ pub fn partition_count<C: ConsumerContext>(consumer: &BaseConsumer<C>, topic: &s
         None => Ok(Some(found.partitions().len())),
         Some(RDKafkaErrorCode::UnknownTopicOrPartition | RDKafkaErrorCode::LeaderNotAvailable) => Ok(None),
         Some(RDKafkaErrorCode::TopicAuthorizationFailed) => bail!("this Kafka user lacks Describe on topic {topic}"),
-        Some(code) => bail!("cannot use topic {topic}: {}", super::trouble::words(code)),
+        Some(code) => bail!("cannot use topic {topic}: {}", trouble::words(code)),
     }
 }
 

@@ -4,21 +4,22 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::Result;
-use flakewatch_rules::{Correlator, CorrelatorSettings, Event, FormatError, Mode, Output};
-use jiff::Timestamp;
-
+use flakewatch_rules::{CorrelatorSettings, Event, FormatError, Output};
 use rdkafka::producer::BaseRecord;
 
 use super::bookmark::Bookmark;
 use super::cluster::Partition;
 use super::detect::PRODUCED_HEADER;
 use super::fetcher::Fetched;
-use super::publisher::encode_alert;
-use super::stage::{Pulse, Slot, Stage};
+use super::pipeline::Pipeline;
+use super::pulse::Pulse;
+use super::result_record::ResultRecord;
+use super::stage::{Slot, Stage};
 use super::topics::SCOPE_PARTITIONS;
 use super::transaction::Transactions;
-use super::{Pipeline, changelog, trouble};
+use super::{changelog, trouble};
 use crate::config::Setup;
+use crate::live::{Correlation, Storage, correlator_settings};
 use crate::service::now_ms;
 
 const MAX_PENDING_EVENTS: usize = 2000;
@@ -27,7 +28,7 @@ pub struct Correlate {
     pipeline: Arc<Pipeline>,
     setup: Arc<Setup>,
     settings: CorrelatorSettings,
-    scopes: Vec<Scopes>,
+    correlators: Vec<PartitionCorrelator>,
     /// Taken from the correlators and not yet committed.
     output: Output,
     pending_events: usize,
@@ -36,21 +37,21 @@ pub struct Correlate {
 }
 
 /// The scopes of one internal partition.
-struct Scopes {
-    correlator: Correlator,
+struct PartitionCorrelator {
+    correlation: Correlation,
     /// Only correlators that hold something get a share of the budget: one cluster is one scope, on one partition.
     is_used: bool,
     caught_up_to_ms: Option<i64>,
-    /// The next time to be caught up to, and the offset at which it will be.
+    /// A time and an offset: once that offset is read, the correlator has caught up to that time.
     goal: Option<(i64, i64)>,
 }
 
 impl Correlate {
-    pub fn new(pipeline: Arc<Pipeline>) -> Result<Correlate> {
+    pub fn new(pipeline: Arc<Pipeline>, setup: &Arc<Setup>) -> Result<Correlate> {
         Ok(Correlate {
-            setup: pipeline.service.setup(),
-            settings: pipeline.config.correlator_settings(Mode::Kafka)?,
-            scopes: Vec::new(),
+            setup: setup.clone(),
+            settings: correlator_settings(&pipeline.config)?,
+            correlators: Vec::new(),
             output: Output::default(),
             pending_events: 0,
             produced_ms: BTreeMap::new(),
@@ -59,15 +60,13 @@ impl Correlate {
     }
 
     fn share_budget(&mut self) {
-        let share = self.settings.budget_bytes / self.scopes.iter().filter(|scopes| scopes.is_used).count().max(1);
-        self.scopes.iter_mut().for_each(|scopes| scopes.correlator.set_budget(share));
+        let share = self.settings.budget_bytes / self.correlators.iter().filter(|owned| owned.is_used).count().max(1);
+        self.correlators.iter_mut().for_each(|owned| owned.correlation.set_budget(share));
     }
 
     fn collect_output(&mut self, flush: bool) {
-        let now = now_ms();
-        for scopes in &mut self.scopes {
-            let Output { mut alerts, runs, evictions, scattered } = scopes.correlator.take_output(now, flush);
-            alerts.iter_mut().for_each(|published| self.setup.policy.apply(&mut published.alert, Timestamp::now()));
+        for owned in &mut self.correlators {
+            let Output { alerts, runs, evictions, scattered } = owned.correlation.take_output(flush);
             self.output.alerts.extend(alerts);
             self.output.runs.extend(runs);
             self.output.evictions += evictions;
@@ -93,30 +92,35 @@ impl Stage for Correlate {
         (partition.number as usize) < SCOPE_PARTITIONS
     }
 
+    fn set_setup(&mut self, setup: &Arc<Setup>) {
+        self.setup = setup.clone();
+        for owned in &mut self.correlators {
+            owned.correlation.set_setup(setup.clone());
+        }
+    }
+
     fn restore(&mut self, partitions: &[Partition], pulse: &Pulse) -> Result<()> {
-        let fresh = |_| Scopes {
-            correlator: Correlator::new(self.setup.rules.clone(), self.settings.clone()),
+        let fresh = |_| PartitionCorrelator {
+            correlation: Correlation::new(self.setup.clone(), self.settings.clone(), Storage::Changelog),
             is_used: false,
             caught_up_to_ms: None,
             goal: None,
         };
-        let mut loaded: Vec<Scopes> = partitions.iter().map(fresh).collect();
+        let mut loaded: Vec<PartitionCorrelator> = partitions.iter().map(fresh).collect();
         let numbers: Vec<i32> = partitions.iter().map(|partition| partition.number).collect();
         let topic = &self.pipeline.topics.state.name;
         changelog::read(&self.pipeline, topic, &numbers, pulse, &mut |slot, key, value| {
             loaded[slot].is_used = true;
-            loaded[slot].correlator.restore(key, value).or_else(|error| self.skip(topic, error))
+            loaded[slot].correlation.restore(key, value).or_else(|error| self.skip(topic, error))
         })?;
-        self.scopes = loaded;
+        self.correlators = loaded;
         self.share_budget();
         Ok(())
     }
 
     fn resume(&mut self, _: &[Slot]) -> Result<()> {
-        for scopes in &self.scopes {
-            let mut firing = scopes.correlator.firing();
-            firing.iter_mut().for_each(|alert| self.setup.policy.apply(alert, Timestamp::now()));
-            self.pipeline.service.adopt(firing);
+        for owned in &self.correlators {
+            self.pipeline.service.adopt(owned.correlation.firing());
         }
         Ok(())
     }
@@ -126,7 +130,7 @@ impl Stage for Correlate {
             Ok(event) => event,
             Err(error) => return self.skip(&self.pipeline.topics.matches.name, error),
         };
-        if !std::mem::replace(&mut self.scopes[slot].is_used, true) {
+        if !std::mem::replace(&mut self.correlators[slot].is_used, true) {
             self.share_budget();
         }
         let now = now_ms();
@@ -134,7 +138,7 @@ impl Stage for Correlate {
         if let Some(produced) = header.and_then(|(_, value)| str::from_utf8(value).ok()?.parse::<i64>().ok()) {
             self.produced_ms.entry(now).and_modify(|oldest| *oldest = produced.min(*oldest)).or_insert(produced);
         }
-        self.scopes[slot].correlator.push(event, now);
+        self.correlators[slot].correlation.push(event, now);
         self.pending_events += 1;
         Ok(())
     }
@@ -143,22 +147,19 @@ impl Stage for Correlate {
         self.pending_events >= MAX_PENDING_EVENTS
     }
 
-    fn tick(&mut self, slots: &[Slot]) -> bool {
-        let setup = self.pipeline.service.setup();
-        if !Arc::ptr_eq(&setup, &self.setup) {
-            self.scopes.iter_mut().for_each(|scopes| scopes.correlator.set_rules(setup.rules.clone()));
-            self.setup = setup;
-        }
-        let now = now_ms();
-        for (scopes, slot) in self.scopes.iter_mut().zip(slots) {
+    fn pass_time(&mut self, slots: &[Slot]) {
+        for (owned, slot) in self.correlators.iter_mut().zip(slots) {
             // A goal is kept until it is reached. The newest one would stay ahead of a correlator that always lags a little.
-            scopes.goal = scopes.goal.or_else(|| self.pipeline.progress.detected_to(slot.partition.number));
-            if let Some((time_ms, _)) = scopes.goal.take_if(|(_, offset)| slot.position >= *offset) {
-                scopes.caught_up_to_ms = Some(time_ms);
+            owned.goal = owned.goal.or_else(|| self.pipeline.progress.detected_to(slot.partition.number));
+            if let Some((time_ms, _)) = owned.goal.take_if(|(_, offset)| slot.position >= *offset) {
+                owned.caught_up_to_ms = Some(time_ms);
             }
-            scopes.correlator.tick(now, scopes.caught_up_to_ms);
+            owned.correlation.tick(owned.caught_up_to_ms);
         }
         self.collect_output(false);
+    }
+
+    fn is_awaited(&self) -> bool {
         !self.output.alerts.is_empty() || !self.output.runs.is_empty() || self.pipeline.progress.is_flush_wanted()
     }
 
@@ -166,15 +167,13 @@ impl Stage for Correlate {
         self.collect_output(is_last || self.pipeline.progress.is_flush_wanted());
         let topics = &self.pipeline.topics;
         for published in &self.output.alerts {
-            let (key, value) = (published.alert.id.to_string(), encode_alert(&published.alert)?);
-            transaction.send(BaseRecord::to(&topics.alerts.name).key(key.as_str()).payload(value.as_slice()))?;
+            transaction.send(ResultRecord::of_alert(&published.alert, topics)?.to_send())?;
         }
         for run in &self.output.runs {
-            let (key, value) = (run.record.id.to_string(), serde_json::to_vec(&run.record)?);
-            transaction.send(BaseRecord::to(&topics.runs.name).key(key.as_str()).payload(value.as_slice()))?;
+            transaction.send(ResultRecord::of_run(&run.record, topics)?.to_send())?;
         }
-        for (scopes, slot) in self.scopes.iter_mut().zip(slots) {
-            for (key, value) in scopes.correlator.take_changes() {
+        for (owned, slot) in self.correlators.iter_mut().zip(slots) {
+            for (key, value) in owned.correlation.take_changes() {
                 let mut record = BaseRecord::to(&topics.state.name).partition(slot.partition.number).key(key.as_str());
                 record.payload = value.as_deref();
                 transaction.send(record)?;
@@ -192,7 +191,7 @@ impl Stage for Correlate {
             }
         }
         service.published(&output);
-        progress.set_published_to(self.scopes.iter().map(|scopes| scopes.caught_up_to_ms).min().flatten());
+        progress.set_published_to(self.correlators.iter().map(|owned| owned.caught_up_to_ms).min().flatten());
         self.produced_ms.clear();
         self.pending_events = 0;
     }
@@ -206,8 +205,8 @@ impl Stage for Correlate {
         let uncommitted: Vec<_> =
             std::mem::take(&mut self.output).alerts.into_iter().map(|published| published.alert).collect();
         self.pipeline.service.release(&uncommitted);
-        for scopes in self.scopes.drain(..) {
-            self.pipeline.service.release(&scopes.correlator.firing());
+        for owned in self.correlators.drain(..) {
+            self.pipeline.service.release(&owned.correlation.firing());
         }
         self.produced_ms.clear();
         self.pending_events = 0;

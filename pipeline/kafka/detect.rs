@@ -5,19 +5,18 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use flakewatch_parsers::Labels;
-use flakewatch_rules::{
-    CorrelatorSettings, Cursor, Detector, FormatError, Mode, Origin, Record, Scanner, Source, Tally,
-};
+use flakewatch_rules::{CorrelatorSettings, Cursor, Detector, FormatError, Origin, Record, Source};
 use rdkafka::message::{Header, OwnedHeaders};
 use rdkafka::producer::BaseRecord;
 
 use super::bookmark::Bookmark;
 use super::fetcher::Fetched;
+use super::pipeline::Pipeline;
 use super::stage::{Slot, Stage};
+use super::topics;
 use super::transaction::Transactions;
-use super::{Pipeline, topics};
 use crate::config::Setup;
-use crate::service::{Matches, now_ms};
+use crate::live::{Counts, Detection, correlator_settings};
 
 /// The Kafka timestamp of the log record behind an event, in decimal milliseconds.
 pub const PRODUCED_HEADER: &str = "produced_ms";
@@ -25,26 +24,25 @@ const MAX_PENDING_EVENTS: usize = 2000;
 
 pub struct Detect {
     pipeline: Arc<Pipeline>,
-    setup: Arc<Setup>,
-    scanner: Scanner,
+    detection: Detection,
     labels: Source,
     scopes: CorrelatorSettings,
-    inputs: Vec<Input>,
+    inputs: Vec<PartitionDetector>,
     pending_events: usize,
     /// By topic: what the transaction being written will add to the counters.
-    uncounted: BTreeMap<String, (Tally, Matches)>,
+    uncounted: BTreeMap<String, Counts>,
 }
 
-struct Input {
+struct PartitionDetector {
     detector: Detector,
     last_produced_ms: Option<i64>,
     /// For each pending event, the timestamp of the record that completed it.
     produced_ms: Vec<Option<i64>>,
 }
 
-impl Input {
-    /// Returns how many events are new.
-    fn stamp_events(&mut self) -> usize {
+impl PartitionDetector {
+    /// Gives each new event the timestamp of the last record. Returns how many there are.
+    fn note_produced_times(&mut self) -> usize {
         let added = self.detector.pending_events().saturating_sub(self.produced_ms.len());
         if added > 0 {
             self.produced_ms.extend(std::iter::repeat_n(self.last_produced_ms, added));
@@ -54,16 +52,15 @@ impl Input {
 }
 
 impl Detect {
-    pub fn new(pipeline: Arc<Pipeline>) -> Result<Detect> {
-        let (config, setup) = (&pipeline.config, pipeline.service.setup());
+    pub fn new(pipeline: Arc<Pipeline>, setup: &Setup) -> Result<Detect> {
+        let config = &pipeline.config;
         Ok(Detect {
-            scanner: Scanner::new(setup.rules.clone(), config.detector_settings()?),
+            detection: Detection::new(config, setup)?,
             labels: config.source_labels()?,
-            scopes: config.correlator_settings(Mode::Kafka)?,
+            scopes: correlator_settings(config)?,
             inputs: Vec::new(),
             pending_events: 0,
             uncounted: BTreeMap::new(),
-            setup,
             pipeline,
         })
     }
@@ -71,6 +68,10 @@ impl Detect {
 
 impl Stage for Detect {
     const NAME: &'static str = "detect";
+
+    fn set_setup(&mut self, setup: &Arc<Setup>) {
+        self.detection.set_setup(setup);
+    }
 
     fn resume(&mut self, slots: &[Slot]) -> Result<()> {
         for Slot { partition, bookmark, .. } in slots {
@@ -85,7 +86,7 @@ impl Stage for Detect {
                     self.pipeline.service.input_problem("undecodable_record", 1);
                 }
             }
-            self.inputs.push(Input { detector, last_produced_ms: None, produced_ms: Vec::new() });
+            self.inputs.push(PartitionDetector { detector, last_produced_ms: None, produced_ms: Vec::new() });
         }
         Ok(())
     }
@@ -104,8 +105,8 @@ impl Stage for Detect {
             timestamp_ms: input.last_produced_ms,
             headers: &headers,
         };
-        input.detector.push_record(&mut self.scanner, &record);
-        self.pending_events += input.stamp_events();
+        self.detection.push_record(&mut input.detector, &record);
+        self.pending_events += input.note_produced_times();
         Ok(())
     }
 
@@ -113,39 +114,34 @@ impl Stage for Detect {
         self.pending_events >= MAX_PENDING_EVENTS
     }
 
-    fn tick(&mut self, slots: &[Slot]) -> bool {
-        let setup = self.pipeline.service.setup();
-        if !Arc::ptr_eq(&setup, &self.setup) {
-            self.scanner.set_rules(setup.rules.clone());
-            self.setup = setup;
-        }
-        let now = now_ms();
+    fn pass_time(&mut self, slots: &[Slot]) {
         for (input, slot) in self.inputs.iter_mut().zip(slots) {
-            input.detector.tick(&mut self.scanner, now, self.pipeline.progress.is_at_end(slot));
-            self.pending_events += input.stamp_events();
+            self.detection.tick(&mut input.detector, self.pipeline.progress.is_at_end(slot));
+            self.pending_events += input.note_produced_times();
         }
+    }
+
+    fn is_awaited(&self) -> bool {
         self.pending_events > 0
     }
 
     fn write(&mut self, slots: &[Slot], transaction: &mut Transactions, _: bool) -> Result<Vec<Bookmark>> {
         let mut bookmarks = Vec::with_capacity(slots.len());
         for (input, slot) in self.inputs.iter_mut().zip(slots) {
-            let (tally, matches) = self.uncounted.entry(slot.partition.topic.clone()).or_default();
-            let mut stamps = input.produced_ms.drain(..);
-            for event in input.detector.take_events() {
-                matches.add(&self.setup.rules, &event);
+            let counts = self.uncounted.entry(slot.partition.topic.clone()).or_default();
+            let mut produced_times = input.produced_ms.drain(..);
+            for event in self.detection.take_events(&mut input.detector, counts) {
                 let (scope, value) = (self.scopes.scope_key(&event), event.encode());
                 let mut record = BaseRecord::to(&self.pipeline.topics.matches.name)
                     .partition(topics::scope_partition(&scope))
                     .key(scope.as_str())
                     .payload(value.as_slice());
-                if let Some(produced_ms) = stamps.next().unwrap_or(input.last_produced_ms) {
+                if let Some(produced_ms) = produced_times.next().unwrap_or(input.last_produced_ms) {
                     let header = Header { key: PRODUCED_HEADER, value: Some(&produced_ms.to_string()) };
                     record = record.headers(OwnedHeaders::new_with_capacity(1).insert(header));
                 }
                 transaction.send(record)?;
             }
-            tally.add(&input.detector.take_tally());
             bookmarks.push(bookmark(slot, input.detector.cursor()));
         }
         self.pending_events = 0;
@@ -153,8 +149,8 @@ impl Stage for Detect {
     }
 
     fn committed(&mut self) {
-        for (topic, (tally, matches)) in std::mem::take(&mut self.uncounted) {
-            self.pipeline.service.detected(&topic, &tally, &matches);
+        for (topic, counts) in std::mem::take(&mut self.uncounted) {
+            counts.add_to_metrics(&topic, &self.pipeline.service);
         }
     }
 

@@ -16,7 +16,7 @@ use rdkafka::{ClientContext, TopicPartitionList};
 
 use super::client::Context;
 use super::cluster::Partition;
-use super::lock;
+use crate::service::lock;
 
 pub struct Assignment {
     pub partitions: Vec<Partition>,

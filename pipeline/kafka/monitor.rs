@@ -13,9 +13,10 @@ use rdkafka::consumer::Consumer;
 
 use super::bookmark::Bookmark;
 use super::cluster::{self, Partition};
-use super::stage::Pulse;
+use super::pipeline::Pipeline;
+use super::pulse::Pulse;
 use super::topics::{self, SCOPE_PARTITIONS};
-use super::{Pipeline, trouble};
+use super::trouble;
 use crate::service::now_ms;
 
 const INTERVAL: Duration = Duration::from_millis(400);

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use foldhash::HashMap;
 
 use super::cluster::Partition;
-use super::lock;
 use super::stage::Slot;
+use crate::service::lock;
 
 /// Older ends prove nothing: the brokers may be away while records pile up.
 const END_LIFETIME: Duration = Duration::from_secs(3);

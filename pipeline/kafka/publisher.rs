@@ -3,17 +3,16 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, ensure};
-use flakewatch_rules::{Alert, Id, RunRecord};
-use rdkafka::producer::{BaseRecord, Producer, ThreadedProducer};
+use flakewatch_rules::{Alert, RunRecord};
+use rdkafka::producer::{Producer, ThreadedProducer};
 
 use super::client::{Connection, Context, Settings};
+use super::result_record::ResultRecord;
 use super::topics::{self, Topics};
 use super::{cluster, trouble};
 use crate::config::KafkaConfig;
 
 const QUEUE_BYTES: usize = 8 << 20;
-/// Under the brokers' default limit, for an alerts topic that someone else created.
-const MAX_ALERT_BYTES: usize = 900_000;
 
 pub struct Publisher {
     connection: Connection,
@@ -42,11 +41,11 @@ impl Publisher {
 
     /// Fails at once when the queue is full.
     pub fn send_alert(&self, alert: &Alert) -> Result<()> {
-        self.send(&self.topics.alerts.name, alert.id, &encode_alert(alert)?)
+        self.send(&ResultRecord::of_alert(alert, &self.topics)?)
     }
 
     pub fn send_run(&self, run: &RunRecord) -> Result<()> {
-        self.send(&self.topics.runs.name, run.id, &serde_json::to_vec(run)?)
+        self.send(&ResultRecord::of_run(run, &self.topics)?)
     }
 
     pub fn in_flight(&self) -> usize {
@@ -73,20 +72,8 @@ impl Publisher {
         Ok(())
     }
 
-    fn send(&self, topic: &str, id: Id, value: &[u8]) -> Result<()> {
-        let key = id.to_string();
-        let sent = self.producer.send(BaseRecord::to(topic).key(&key).payload(value));
-        sent.map_err(|(error, _)| anyhow!("cannot write to topic {topic}: {}", trouble::Failure::from(error)))
+    fn send(&self, record: &ResultRecord<'_>) -> Result<()> {
+        let sent = self.producer.send(record.to_send());
+        sent.map_err(|(error, _)| anyhow!("cannot write to topic {}: {}", record.topic, trouble::Failure::from(error)))
     }
-}
-
-/// An alert too large for the topic would be refused on every replay, so it gives up its oldest evidence.
-pub fn encode_alert(alert: &Alert) -> Result<Vec<u8>> {
-    let mut json = serde_json::to_vec(alert)?;
-    let mut evidence = alert.evidence.as_slice();
-    while json.len() > MAX_ALERT_BYTES && !evidence.is_empty() {
-        evidence = &evidence[evidence.len().div_ceil(2)..];
-        json = serde_json::to_vec(&Alert { evidence: evidence.to_vec(), ..alert.clone() })?;
-    }
-    Ok(json)
 }

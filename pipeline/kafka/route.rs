@@ -2,7 +2,8 @@
 
 use rdkafka::error::RDKafkaErrorCode;
 
-use super::{Pipeline, trouble};
+use super::pipeline::Pipeline;
+use super::trouble;
 
 pub struct Route {
     pub group: String,
@@ -17,7 +18,7 @@ pub struct Route {
 }
 
 impl Route {
-    pub(super) fn detect(Pipeline { config, topics, budget, .. }: &Pipeline, brokers: usize) -> Route {
+    pub fn detect(Pipeline { config, topics, budget, .. }: &Pipeline, brokers: usize) -> Route {
         Route {
             group: config.kafka.group.clone(),
             id_prefix: format!("{}.", config.kafka.group),
@@ -29,7 +30,7 @@ impl Route {
         }
     }
 
-    pub(super) fn correlate(Pipeline { config, topics, budget, .. }: &Pipeline, brokers: usize) -> Route {
+    pub fn correlate(Pipeline { config, topics, budget, .. }: &Pipeline, brokers: usize) -> Route {
         Route {
             group: format!("{}.correlate", config.kafka.group),
             id_prefix: format!("{}.", config.kafka.group),

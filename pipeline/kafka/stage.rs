@@ -1,17 +1,15 @@
 //! What the two stages have in common: each turns owned partitions into records that commit with their offsets.
 
-use std::time::{Duration, Instant};
+use std::sync::Arc;
 
 use anyhow::Result;
 
 use super::bookmark::Bookmark;
 use super::cluster::Partition;
 use super::fetcher::Fetched;
+use super::pulse::Pulse;
 use super::transaction::Transactions;
-use crate::service::{Heartbeat, Service};
-
-/// Longer than a crashed replica's transaction can stay open: its timeout, and the brokers' next sweep.
-pub const PATIENCE: Duration = Duration::from_secs(30);
+use crate::config::Setup;
 
 /// An owned partition. Stages know it by its index in the assignment.
 pub struct Slot {
@@ -31,6 +29,8 @@ pub trait Stage {
         true
     }
 
+    fn set_setup(&mut self, setup: &Arc<Setup>);
+
     /// Reads what state the stage keeps in a topic. It comes before the wait for the bookmarks, so that the two overlap.
     fn restore(&mut self, _: &[Partition], _: &Pulse) -> Result<()> {
         Ok(())
@@ -44,8 +44,10 @@ pub trait Stage {
     /// Whether it holds as much as one transaction should.
     fn is_full(&self) -> bool;
 
-    /// Lets time pass. Returns whether there is output that someone waits for.
-    fn tick(&mut self, slots: &[Slot]) -> bool;
+    fn pass_time(&mut self, slots: &[Slot]);
+
+    /// Whether there is output that someone waits for.
+    fn is_awaited(&self) -> bool;
 
     /// Sends all output, and returns each slot's bookmark. `is_last` is set before the partitions are given up.
     fn write(&mut self, slots: &[Slot], transaction: &mut Transactions, is_last: bool) -> Result<Vec<Bookmark>>;
@@ -58,30 +60,4 @@ pub trait Stage {
 
     /// Forgets all state, committed or not.
     fn unload(&mut self);
-}
-
-/// Keeps a waiting thread healthy and lets it notice a shutdown.
-pub struct Pulse {
-    pub service: Service,
-    pub heartbeat: Heartbeat,
-}
-
-impl Pulse {
-    /// Repeats `attempt` until it succeeds, patience runs out or the process is stopping.
-    pub fn retry<T>(
-        &self,
-        is_passing: fn(&anyhow::Error) -> bool,
-        mut attempt: impl FnMut() -> Result<T>,
-    ) -> Result<T> {
-        let started = Instant::now();
-        loop {
-            self.heartbeat.beat();
-            match attempt() {
-                Err(error) if is_passing(&error) && started.elapsed() < PATIENCE && !self.service.is_stopping() => {
-                    std::thread::sleep(Duration::from_millis(100));
-                }
-                result => return result,
-            }
-        }
-    }
 }

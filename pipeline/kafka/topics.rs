@@ -7,14 +7,13 @@ use rdkafka::admin::{AdminClient, AdminOptions, NewTopic, ResourceSpecifier, Top
 use rdkafka::consumer::BaseConsumer;
 use rdkafka::error::RDKafkaErrorCode;
 
-use super::client::{Connection, Context, Settings};
+use super::client::{Connection, Context, MAX_MESSAGE_BYTES, Settings};
 use super::{admin_token, cluster, trouble};
 use crate::config::KafkaConfig;
 
 /// Scopes are spread over this many partitions of the internal topics, however many those have.
 /// Changing it would part every scope from its state.
 pub const SCOPE_PARTITIONS: usize = 8;
-pub const MAX_MESSAGE_BYTES: usize = 4 << 20;
 
 const ADMIN_TIMEOUT: Duration = Duration::from_secs(20);
 const RESULT_SETTINGS: &[(&str, &str)] = &[("retention.ms", "2592000000")];

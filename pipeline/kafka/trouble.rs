@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use rdkafka::error::{KafkaError, RDKafkaErrorCode};
 
-use super::lock;
+use crate::service::lock;
 
 const REPEAT_AFTER: Duration = Duration::from_secs(60);
 

@@ -1,4 +1,4 @@
-//! Runs one stage: polls, commits on a timer, follows rebalances and recovers.
+//! One stage as a worker: its input is what the consumer group assigns, and its sink is a transaction.
 //!
 //! Every failure has one remedy: forget all state, wait, and load again what is committed. Nothing is read meanwhile,
 //! so a sink that is down costs lag and no memory.
@@ -18,13 +18,17 @@ use super::bookmark_topic::BookmarkTopic;
 use super::client::Settings;
 use super::cluster;
 use super::fetcher::{BATCH_RECORDS, Fetcher};
+use super::gaps::Gaps;
+use super::loaded::Loaded;
 use super::membership::{Assignment, Change, Membership};
-use super::reading::Reading;
+use super::pipeline::Pipeline;
+use super::pulse::Pulse;
 use super::route::Route;
-use super::stage::{Pulse, Slot, Stage};
+use super::stage::{Slot, Stage};
 use super::transaction::Transactions;
 use super::trouble::{self, Failure};
-use super::{Pipeline, gaps};
+use crate::config::Setup;
+use crate::live::{Driver, InputState, Worker};
 
 /// Output waits at most this long for its commit.
 const TICK: Duration = Duration::from_millis(50);
@@ -44,7 +48,16 @@ const LONGEST_BACK_OFF: Duration = Duration::from_secs(5);
 /// After this long without a failure, the trouble counts as over.
 const RECOVERY: Duration = Duration::from_secs(5);
 
-pub struct Worker<S> {
+/// Returns at shutdown, or with an error that trying again cannot mend.
+pub fn run(stage: impl Stage, pipeline: Arc<Pipeline>, route: Route, driver: Driver) -> Result<()> {
+    let pulse = Pulse { service: pipeline.service.clone(), heartbeat: driver.heartbeat().clone() };
+    let mut worker = StageWorker::new(stage, pipeline, route, pulse)?;
+    let result = worker.join_group().and_then(|()| driver.run(&mut worker));
+    worker.consumer.context().leave();
+    result
+}
+
+struct StageWorker<S> {
     stage: S,
     pipeline: Arc<Pipeline>,
     route: Route,
@@ -55,14 +68,14 @@ pub struct Worker<S> {
     transactions: Transactions,
     bookmark_topic: BookmarkTopic,
     assignment: Option<Assignment>,
-    reading: Option<Reading>,
-    gaps: gaps::Gaps,
+    loaded: Option<Loaded>,
+    gaps: Gaps,
     back_off: Duration,
     retry_at: Instant,
 }
 
-impl<S: Stage> Worker<S> {
-    pub fn new(stage: S, pipeline: Arc<Pipeline>, route: Route, pulse: Pulse) -> Result<Worker<S>> {
+impl<S: Stage> StageWorker<S> {
+    fn new(stage: S, pipeline: Arc<Pipeline>, route: Route, pulse: Pulse) -> Result<StageWorker<S>> {
         let connection = &pipeline.connection;
         let settings = Settings::consumer(&route.group, route.queue_bytes)
             .fetching(route.fetch_bytes)
@@ -77,7 +90,7 @@ impl<S: Stage> Worker<S> {
             Arc::new(connection.create(&settings, Membership::new(connection.context()))?);
         let transactional_id = format!("{}{}.{:016x}", route.id_prefix, S::NAME, RandomState::new().hash_one(0));
         let transactions = Transactions::new(connection, &transactional_id, pipeline.budget.output_queue)?;
-        Ok(Worker {
+        Ok(StageWorker {
             stage,
             bookmark_topic: BookmarkTopic::new(pipeline.clone(), route.bookmark_partition),
             pipeline,
@@ -88,21 +101,14 @@ impl<S: Stage> Worker<S> {
             transactional_id,
             transactions,
             assignment: None,
-            reading: None,
-            gaps: gaps::Gaps::default(),
+            loaded: None,
+            gaps: Gaps::default(),
             back_off: Duration::ZERO,
             retry_at: Instant::now(),
         })
     }
 
-    /// Returns at shutdown, or with an error that trying again cannot mend.
-    pub fn run(mut self) -> Result<()> {
-        let result = self.work();
-        self.consumer.context().leave();
-        result
-    }
-
-    fn work(&mut self) -> Result<()> {
+    fn join_group(&mut self) -> Result<()> {
         self.consumer.subscribe(&self.route.inputs.iter().map(String::as_str).collect::<Vec<_>>())?;
         // A right that is missing from the start ends the process. One that is taken away later is waited for.
         if let Err(error) = self.transactions.start()
@@ -110,35 +116,15 @@ impl<S: Stage> Worker<S> {
         {
             bail!(right);
         }
-
-        while !self.pulse.service.is_stopping() {
-            self.pulse.heartbeat.beat();
-            if let Err(error) = self.step() {
-                self.recover(error)?;
-            }
-        }
-        if let Err(error) = self.commit(true) {
-            tracing::warn!("{}: the last batch was not committed and will be read again: {error:#}", S::NAME);
-        }
         Ok(())
     }
 
-    fn step(&mut self) -> Result<()> {
-        if self.reading.is_none() && self.assignment.is_some() && Instant::now() >= self.retry_at {
-            self.load()?;
-        }
-        let is_keeping_up = self.read()?;
-        match self.poll()? {
-            Some(Change::Assigned(mut assignment)) => {
-                assignment.partitions.retain(S::reads);
-                self.assignment = Some(assignment);
-                self.retry_at = Instant::now() + self.back_off;
-                // Fetching begins once the state is loaded.
-                Ok(self.consumer.assign(&TopicPartitionList::new())?)
-            }
-            Some(Change::Revoked) => self.give_up_partitions(),
-            None => self.tick(is_keeping_up),
-        }
+    fn take_partitions(&mut self, mut assignment: Assignment) -> Result<()> {
+        assignment.partitions.retain(S::reads);
+        self.assignment = Some(assignment);
+        self.retry_at = Instant::now() + self.back_off;
+        // Fetching begins once the state is loaded.
+        Ok(self.consumer.assign(&TopicPartitionList::new())?)
     }
 
     fn load(&mut self) -> Result<()> {
@@ -169,19 +155,19 @@ impl<S: Stage> Worker<S> {
             tracing::info!("{}: partitions assigned: {}", S::NAME, slots.len());
             self.pulse.heartbeat.set_ready(true);
         }
-        self.reading = Some(Reading::new(slots));
+        self.loaded = Some(Loaded::new(slots));
         Ok(())
     }
 
     /// Feeds the stage for one tick. Returns whether it got to the end of what was fetched.
-    fn read(&mut self) -> Result<bool> {
+    fn feed_stage(&mut self) -> Result<bool> {
         let until = Instant::now() + TICK;
         let (mut wait, mut is_keeping_up) = (TICK, false);
         while wait.as_millis() > 0 && !self.stage.is_full() {
             let batch = self.fetcher.next(wait);
             is_keeping_up |= batch.len() < BATCH_RECORDS;
-            let Some(reading) = &mut self.reading else { break };
-            if let Some(failure) = reading.feed(batch, &mut self.stage)? {
+            let Some(loaded) = &mut self.loaded else { break };
+            if let Some(failure) = loaded.feed(batch, &mut self.stage)? {
                 self.on_read_failure(failure)?;
                 break;
             }
@@ -234,29 +220,12 @@ impl<S: Stage> Worker<S> {
         Ok(())
     }
 
-    fn tick(&mut self, is_keeping_up: bool) -> Result<()> {
-        let Some(reading) = &mut self.reading else { return Ok(()) };
-        reading.pass_markers(cluster::positions(&self.consumer)?);
-        let lag = self.pipeline.progress.update(&reading.slots);
-        let is_awaited = self.stage.tick(&reading.slots) && is_keeping_up && lag < BACKLOG_RECORDS;
-        let has_recovered = !self.back_off.is_zero() && reading.loaded_at.elapsed() >= RECOVERY;
-        if is_awaited || self.stage.is_full() || reading.written_at.elapsed() >= SLOW_COMMIT {
-            self.commit(false)?;
-            if has_recovered {
-                self.back_off = Duration::ZERO;
-                self.pulse.heartbeat.set_ready(true);
-                tracing::info!("{}: working again", S::NAME);
-            }
-        }
-        Ok(())
-    }
-
     fn commit(&mut self, is_last: bool) -> Result<()> {
-        let (Some(reading), Some(assignment)) = (&mut self.reading, &self.assignment) else { return Ok(()) };
-        let bookmarks = self.stage.write(&reading.slots, &mut self.transactions, is_last)?;
-        let all = || reading.slots.iter().map(|slot| &slot.partition).zip(&bookmarks);
-        let mut unsaved: Vec<_> = reading.unsaved(&bookmarks).collect();
-        if unsaved.is_empty() && (self.transactions.is_open() || reading.committed_at.elapsed() >= IDLE_COMMIT) {
+        let (Some(loaded), Some(assignment)) = (&mut self.loaded, &self.assignment) else { return Ok(()) };
+        let bookmarks = self.stage.write(&loaded.slots, &mut self.transactions, is_last)?;
+        let all = || loaded.slots.iter().map(|slot| &slot.partition).zip(&bookmarks);
+        let mut unsaved: Vec<_> = loaded.unsaved(&bookmarks).collect();
+        if unsaved.is_empty() && (self.transactions.is_open() || loaded.committed_at.elapsed() >= IDLE_COMMIT) {
             // The next owner waits only for transactions that are open on the bookmarks topic.
             unsaved.extend(all().next());
         }
@@ -266,17 +235,17 @@ impl<S: Stage> Worker<S> {
             }
             self.transactions.prepare(bookmark::offsets(all())?, assignment.generation.clone())?;
             self.transactions.commit().inspect_err(|_| self.stage.may_have_committed())?;
-            reading.committed_at = Instant::now();
+            loaded.committed_at = Instant::now();
         }
-        reading.save(bookmarks);
+        loaded.save(bookmarks);
         self.stage.committed();
-        self.pipeline.progress.update(&reading.slots);
+        self.pipeline.progress.update(&loaded.slots);
         Ok(())
     }
 
     fn give_up_partitions(&mut self) -> Result<()> {
         let committed = if self.consumer.assignment_lost() { Ok(()) } else { self.commit(true) };
-        self.reading = None;
+        self.loaded = None;
         self.stage.unload();
         if let Some(assignment) = self.assignment.take() {
             self.pipeline.progress.forget(&assignment.partitions);
@@ -287,10 +256,65 @@ impl<S: Stage> Worker<S> {
 
     fn unload(&mut self) -> Result<()> {
         self.stage.unload();
-        if let Some(mut reading) = self.reading.take() {
-            reading.slots.iter_mut().for_each(|slot| slot.position = slot.bookmark.read_to);
-            self.pipeline.progress.update(&reading.slots);
+        if let Some(mut loaded) = self.loaded.take() {
+            loaded.slots.iter_mut().for_each(|slot| slot.position = slot.bookmark.read_to);
+            self.pipeline.progress.update(&loaded.slots);
             self.consumer.assign(&TopicPartitionList::new())?;
+        }
+        Ok(())
+    }
+}
+
+impl<S: Stage> Worker for StageWorker<S> {
+    fn set_setup(&mut self, setup: &Arc<Setup>) {
+        self.stage.set_setup(setup);
+    }
+
+    fn read(&mut self) -> Result<InputState> {
+        if self.loaded.is_none() && self.assignment.is_some() && Instant::now() >= self.retry_at {
+            self.load()?;
+        }
+        let is_keeping_up = self.feed_stage()?;
+        match self.poll()? {
+            Some(Change::Assigned(assignment)) => self.take_partitions(assignment)?,
+            Some(Change::Revoked) => self.give_up_partitions()?,
+            None if self.loaded.is_none() => {}
+            None if is_keeping_up => return Ok(InputState::CaughtUp),
+            None => return Ok(InputState::Behind),
+        }
+        Ok(InputState::Paused)
+    }
+
+    fn pass_time(&mut self) -> Result<()> {
+        let Some(loaded) = &mut self.loaded else { return Ok(()) };
+        loaded.pass_markers(cluster::positions(&self.consumer)?);
+        loaded.lag = self.pipeline.progress.update(&loaded.slots);
+        self.stage.pass_time(&loaded.slots);
+        Ok(())
+    }
+
+    fn is_due(&self, input: InputState) -> bool {
+        let Some(loaded) = &self.loaded else { return false };
+        let is_in_backlog = input != InputState::CaughtUp || loaded.lag >= BACKLOG_RECORDS;
+        (self.stage.is_awaited() && !is_in_backlog)
+            || self.stage.is_full()
+            || loaded.written_at.elapsed() >= SLOW_COMMIT
+    }
+
+    fn deliver(&mut self) -> Result<()> {
+        let has_held_up = self.loaded.as_ref().is_some_and(|loaded| loaded.loaded_at.elapsed() >= RECOVERY);
+        self.commit(false)?;
+        if has_held_up && !self.back_off.is_zero() {
+            self.back_off = Duration::ZERO;
+            self.pulse.heartbeat.set_ready(true);
+            tracing::info!("{}: working again", S::NAME);
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self, _: InputState) -> Result<()> {
+        if let Err(error) = self.commit(true) {
+            tracing::warn!("{}: the last batch was not committed and will be read again: {error:#}", S::NAME);
         }
         Ok(())
     }

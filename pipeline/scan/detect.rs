@@ -6,10 +6,10 @@ use anyhow::Result;
 use flakewatch_rules::{Detector, Event, Origin, Record, Scanner, Source, Tally};
 
 use super::inputs::Input;
-use super::lines::LineReader;
 use super::notices::Notice;
 use super::progress::Progress;
 use super::unpack::{self, Content, Member, Visitor};
+use crate::lines::LineReader;
 
 /// Events are passed on in batches, since each hand-over ends the folding of repeats and may wake a thread.
 const BATCH_EVENTS: usize = 128;

@@ -3,7 +3,6 @@
 mod analyse;
 mod detect;
 mod inputs;
-mod lines;
 mod notices;
 mod ordered;
 mod plain;

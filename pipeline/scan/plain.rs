@@ -7,34 +7,34 @@ use anyhow::{Result, bail};
 
 use super::detect::Watcher;
 use super::inputs;
-use super::lines::LineReader;
 use super::notices::{Notice, Notices};
 use super::progress::Progress;
 use super::unpack::{self, Content, Member, Visitor};
+use crate::lines::LineReader;
 
 /// Calls `each` with a file's name and some of its whole lines, for every text file or archive member under `path`.
 pub fn read_lines(path: &Path, each: Watcher<'_>) -> Result<()> {
-    let mut reading = Reading { each, buffer: Vec::new(), notices: Notices::default(), watched: Ok(()) };
-    for input in inputs::list(&[path.to_owned()], &mut |notice| reading.notice(notice)) {
-        if reading.wants_more() {
-            unpack::visit(&input, &Progress::default(), &mut reading);
+    let mut visitor = LineVisitor { each, buffer: Vec::new(), notices: Notices::default(), watched: Ok(()) };
+    for input in inputs::list(&[path.to_owned()], &mut |notice| visitor.notice(notice)) {
+        if visitor.wants_more() {
+            unpack::visit(&input, &Progress::default(), &mut visitor);
         }
     }
-    reading.watched?;
-    if reading.notices.finish().unread > 0 {
+    visitor.watched?;
+    if visitor.notices.finish().unread > 0 {
         bail!("{} could not be read to its end", inputs::name_of(path));
     }
     Ok(())
 }
 
-struct Reading<'a> {
+struct LineVisitor<'a> {
     each: Watcher<'a>,
     buffer: Vec<u8>,
     notices: Notices,
     watched: Result<()>,
 }
 
-impl Visitor for Reading<'_> {
+impl Visitor for LineVisitor<'_> {
     fn content(&mut self, member: &Member, content: Content<'_>) -> io::Result<()> {
         let Content::Text(text, ends) = content else {
             self.notice(Notice::Skipped { name: member.name.clone(), why: "only `flakewatch scan` reads this format" });

@@ -4,7 +4,7 @@ use std::io::{self, Read};
 
 use flakewatch_parsers::{is_binary_record, is_junit};
 
-use super::lines::LineEnds;
+use crate::lines::LineEnds;
 
 const HEAD_BYTES: u64 = 4096;
 const UTF8_BOM: &[u8] = b"\xef\xbb\xbf";

@@ -12,10 +12,10 @@ use jiff::Timestamp;
 use zip::ZipArchive;
 
 use super::inputs::Input;
-use super::lines::LineEnds;
 use super::notices::Notice;
 use super::progress::Progress;
 use super::sniff::{Kind, Peeked};
+use crate::lines::LineEnds;
 
 /// Of compression and archives together. An archive can be made to contain itself.
 const MAX_LAYERS: usize = 8;

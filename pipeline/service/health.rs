@@ -14,9 +14,9 @@ pub struct Health {
 }
 
 #[derive(Clone)]
-pub struct Heartbeat(Arc<Mutex<Pulse>>);
+pub struct Heartbeat(Arc<Mutex<LoopState>>);
 
-struct Pulse {
+struct LoopState {
     last: Instant,
     ready: bool,
 }
@@ -34,7 +34,7 @@ impl Heartbeat {
 impl Health {
     /// A loop that starts again takes the place of its earlier self.
     pub fn register(&self, name: &'static str) -> Heartbeat {
-        let heartbeat = Heartbeat(Arc::new(Mutex::new(Pulse { last: Instant::now(), ready: false })));
+        let heartbeat = Heartbeat(Arc::new(Mutex::new(LoopState { last: Instant::now(), ready: false })));
         let mut loops = lock(&self.loops);
         loops.retain(|(other, _)| *other != name);
         loops.push((name, heartbeat.clone()));
@@ -46,17 +46,17 @@ impl Health {
     }
 
     fn alive_at(&self, now: Instant) -> Result<(), String> {
-        self.none_is("stalled", |pulse| now.saturating_duration_since(pulse.last) > STALLED_AFTER)
+        self.none_is("stalled", |state| now.saturating_duration_since(state.last) > STALLED_AFTER)
     }
 
     pub fn ready(&self) -> Result<(), String> {
         if lock(&self.loops).is_empty() {
             return Err("starting".into());
         }
-        self.alive().and_then(|()| self.none_is("not ready", |pulse| !pulse.ready))
+        self.alive().and_then(|()| self.none_is("not ready", |state| !state.ready))
     }
 
-    fn none_is(&self, fault: &str, has_fault: impl Fn(&Pulse) -> bool) -> Result<(), String> {
+    fn none_is(&self, fault: &str, has_fault: impl Fn(&LoopState) -> bool) -> Result<(), String> {
         let loops = lock(&self.loops);
         let names: Vec<_> = loops.iter().filter(|(_, beat)| has_fault(&lock(&beat.0))).map(|(name, _)| *name).collect();
         if names.is_empty() { Ok(()) } else { Err(format!("{fault}: {}", names.join(", "))) }

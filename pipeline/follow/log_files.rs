@@ -1,4 +1,4 @@
-//! A log file and its rotated ancestors, and how to tell which of them have been read.
+//! The files of one log, rotated and live, and how to tell which of them have been read.
 //!
 //! Neither a name nor an inode identifies a log: rotation changes the first, compression and
 //! copying change the second, and a deleted file's inode is soon reused. So a [`Segment`] is known
@@ -10,34 +10,34 @@ use std::io::{self, ErrorKind};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use super::reader::{Likeness, Reader, Segment};
+use super::file_reader::{FileReader, Likeness, Segment, is_corruption};
 
-/// One state of one file. While it stays equal there is nothing new in it.
+/// Which file this is, and its size and time of change. While these stay equal there is nothing new in it.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Stamp {
+pub struct FileState {
     pub device: u64,
     pub inode: u64,
     pub size: u64,
     changed: (i64, i64),
 }
 
-impl Stamp {
-    pub fn of(metadata: &Metadata) -> Stamp {
+impl FileState {
+    pub fn of(metadata: &Metadata) -> FileState {
         let changed = (metadata.ctime(), metadata.ctime_nsec());
-        Stamp { device: metadata.dev(), inode: metadata.ino(), size: metadata.len(), changed }
+        FileState { device: metadata.dev(), inode: metadata.ino(), size: metadata.len(), changed }
     }
 
     /// `None` unless `path` leads to a regular file: opening a pipe would block.
-    pub fn at(path: &Path) -> Option<Stamp> {
-        fs::metadata(path).ok().filter(Metadata::is_file).map(|metadata| Stamp::of(&metadata))
+    pub fn at(path: &Path) -> Option<FileState> {
+        fs::metadata(path).ok().filter(Metadata::is_file).map(|metadata| FileState::of(&metadata))
     }
 
-    pub fn is_same_file(&self, other: &Stamp) -> bool {
+    pub fn is_same_file(&self, other: &FileState) -> bool {
         (self.device, self.inode) == (other.device, other.inode)
     }
 }
 
-/// A rotated file's place among its kin, oldest first.
+/// A file's place among the files of its log. The oldest sorts first.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Age {
     /// logrotate's `.2`, `.1`.
@@ -66,29 +66,29 @@ pub fn before_rotation(name: &str) -> Option<(&str, Age)> {
 }
 
 #[derive(Clone)]
-pub struct Member {
+pub struct LogFile {
     pub path: PathBuf,
     pub age: Age,
-    pub stamp: Stamp,
+    pub state: FileState,
 }
 
-impl Member {
+impl LogFile {
     pub fn is_compressed(&self) -> bool {
         self.age != Age::Live && self.path.extension().is_some_and(|extension| extension == "gz")
     }
 
     /// Fails with `NotFound` if the name has passed to another file since it was listed.
-    pub fn open(&self) -> io::Result<Reader> {
+    pub fn open(&self) -> io::Result<FileReader> {
         let file = File::open(&self.path)?;
-        if !Stamp::of(&file.metadata()?).is_same_file(&self.stamp) {
+        if !FileState::of(&file.metadata()?).is_same_file(&self.state) {
             return Err(ErrorKind::NotFound.into());
         }
-        Reader::new(file, self.is_compressed())
+        FileReader::new(file, self.is_compressed())
     }
 
     fn likeness(&self, segment: &Segment) -> io::Result<Likeness> {
-        // A test that is run again writes the same first lines, and they are news.
-        if self.age == Age::Live && self.stamp.inode != segment.inode {
+        // A new live file is unread even if it begins alike, as when a test is run again.
+        if self.age == Age::Live && self.state.inode != segment.inode {
             return Ok(Likeness::Other);
         }
         match self.open().and_then(|mut reader| reader.seek_past(segment)) {
@@ -98,23 +98,19 @@ impl Member {
         }
     }
 
-    /// Whether waiting would only hold up the files after this one.
+    /// Whether `error` will not pass, so that the file should be skipped. The live file is always waited for.
     pub fn is_beyond_reading(&self, error: &io::Error) -> bool {
         self.age != Age::Live && (error.kind() == ErrorKind::PermissionDenied || is_corruption(error))
     }
 }
 
-pub fn is_corruption(error: &io::Error) -> bool {
-    matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::InvalidData | ErrorKind::UnexpectedEof)
-}
-
 /// Oldest first, and the live file last.
 #[derive(Clone, Default)]
-pub struct Family(pub Vec<Member>);
+pub struct LogFiles(pub Vec<LogFile>);
 
-impl Family {
-    pub fn list(live: &Path) -> io::Result<Family> {
-        let mut members = Vec::new();
+impl LogFiles {
+    pub fn list(live: &Path) -> io::Result<LogFiles> {
+        let mut files = Vec::new();
         let entries = match fs::read_dir(live.parent().unwrap_or(live)) {
             Ok(entries) => Some(entries),
             // A folder that cannot be listed may still let its live file be read.
@@ -127,28 +123,28 @@ impl Family {
             if let Some((base, age)) = name.to_str().and_then(before_rotation)
                 && live.file_name() == Some(base.as_ref())
             {
-                members.extend(Stamp::at(&entry.path()).map(|stamp| Member { path: entry.path(), age, stamp }));
+                files.extend(FileState::at(&entry.path()).map(|state| LogFile { path: entry.path(), age, state }));
             }
         }
         // While a file is being compressed both forms exist, and the plain one is whole.
-        members.sort_by_key(|member| (member.age.clone(), member.is_compressed()));
-        members.dedup_by(|later, earlier| later.age == earlier.age);
-        members.extend(Stamp::at(live).map(|stamp| Member { path: live.into(), age: Age::Live, stamp }));
-        Ok(Family(members))
+        files.sort_by_key(|file| (file.age.clone(), file.is_compressed()));
+        files.dedup_by(|later, earlier| later.age == earlier.age);
+        files.extend(FileState::at(live).map(|state| LogFile { path: live.into(), age: Age::Live, state }));
+        Ok(LogFiles(files))
     }
 
-    pub fn has_same_files(&self, other: &Family) -> bool {
+    pub fn has_same_files(&self, other: &LogFiles) -> bool {
         self.0
             .iter()
-            .map(|member| (&member.path, member.stamp.inode))
-            .eq(other.0.iter().map(|member| (&member.path, member.stamp.inode)))
+            .map(|file| (&file.path, file.state.inode))
+            .eq(other.0.iter().map(|file| (&file.path, file.state.inode)))
     }
 
-    pub fn stamps(&self) -> Vec<Stamp> {
-        self.0.iter().map(|member| member.stamp).collect()
+    pub fn states(&self) -> Vec<FileState> {
+        self.0.iter().map(|file| file.state).collect()
     }
 
-    /// The index of the member that each segment is, if it still exists.
+    /// The index of the file that each segment is, if it still exists.
     pub fn locate(&self, segments: &[Segment]) -> io::Result<Vec<Option<(usize, Likeness)>>> {
         let mut from = 0;
         let locate = |segment| {
@@ -163,9 +159,9 @@ impl Family {
         segments.iter().map(locate).collect()
     }
 
-    /// The member that has the segment's inode and its bytes. This finds it without unpacking anything.
+    /// The file that has the segment's inode and its bytes. This finds it without unpacking anything.
     pub fn find_by_inode(&self, segment: &Segment) -> io::Result<Option<usize>> {
-        let Some(index) = self.0.iter().position(|member| member.stamp.inode == segment.inode) else { return Ok(None) };
+        let Some(index) = self.0.iter().position(|file| file.state.inode == segment.inode) else { return Ok(None) };
         Ok((self.0[index].likeness(segment)? == Likeness::Same).then_some(index))
     }
 
@@ -174,8 +170,8 @@ impl Family {
             return Ok(Some((index, Likeness::Same)));
         }
         let mut shorter = None;
-        for (index, member) in self.0.iter().enumerate().skip(from) {
-            match member.likeness(segment)? {
+        for (index, file) in self.0.iter().enumerate().skip(from) {
+            match file.likeness(segment)? {
                 Likeness::Same => return Ok(Some((index, Likeness::Same))),
                 Likeness::Shorter => shorter = shorter.or(Some((index, Likeness::Shorter))),
                 Likeness::Other => {}

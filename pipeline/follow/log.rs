@@ -1,4 +1,4 @@
-//! One followed path: its files, one after another, as the input of one detector.
+//! One followed log: its files, one after another, as the input of one detector.
 //!
 //! The detector's offsets run on across rotations, so a block may begin in one file and end in
 //! the next. The price is that a restart must find those files again, whatever they are now called.
@@ -9,13 +9,15 @@ use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use flakewatch_rules::{Cursor, Detector, Scanner};
+use flakewatch_rules::{Cursor, Detector};
 use tracing::warn;
 
 use super::checkpoint::SavedFile;
-use super::family::{Age, Family, Member, Stamp};
-use super::reader::{Chunk, Likeness, Reader, Segment};
-use super::{FILE_GONE, UNREADABLE_FILE};
+use super::file_reader::{FileReader, Likeness, Segment};
+use super::log_files::{Age, FileState, LogFile, LogFiles};
+use super::reasons::{FILE_GONE, UNREADABLE_FILE};
+use crate::lines::FollowedChunk;
+use crate::live::Detection;
 use crate::service::Service;
 
 /// Writes reach a renamed file for a moment, even after its successor has begun.
@@ -26,14 +28,20 @@ const SEARCH_PERIOD: Duration = Duration::from_secs(2);
 const HOLD_DELETED: Duration = Duration::from_secs(5);
 const MAX_SEGMENTS: usize = 16;
 
-/// What the streams share while they read.
-pub struct Tools {
-    pub scanner: Scanner,
-    pub chunk: Chunk,
-    pub service: Service,
+/// What all logs share, lent to the one that is being read.
+pub struct ReadContext<'a> {
+    pub detection: &'a mut Detection,
+    pub chunk: &'a mut FollowedChunk,
+    pub service: &'a Service,
 }
 
-pub struct Stream {
+impl ReadContext<'_> {
+    fn push_chunk(&mut self, detector: &mut Detector) {
+        self.detection.push_lines(detector, self.chunk.lines(), self.chunk.skipped_bytes);
+    }
+}
+
+pub struct FollowedLog {
     /// The path as the glob gave it, which may be a symlink.
     pub name: String,
     pub detector: Detector,
@@ -42,31 +50,31 @@ pub struct Stream {
     segments: Vec<Segment>,
     /// Bytes given to the detector.
     offset: u64,
-    /// Where to take up a checkpoint's cursor, until that is done.
+    /// After a restart: the offset of the oldest block that was open, until the detector has been fed from there.
     replay_from: Option<u64>,
-    current: Option<Current>,
-    last_search: Option<(Instant, Vec<Stamp>)>,
+    current: Option<OpenFile>,
+    last_search: Option<(Instant, Vec<FileState>)>,
     last_growth: Instant,
     is_failing: bool,
 }
 
-struct Current {
-    reader: Reader,
+struct OpenFile {
+    reader: FileReader,
     /// The file as it was when its end was last reached.
-    drained: Option<Stamp>,
+    drained: Option<FileState>,
     /// Since when a newer file has had lines.
     replaced: Option<Instant>,
 }
 
-impl Current {
-    fn new(reader: Reader) -> Current {
-        Current { reader, drained: None, replaced: None }
+impl OpenFile {
+    fn new(reader: FileReader) -> OpenFile {
+        OpenFile { reader, drained: None, replaced: None }
     }
 }
 
-impl Stream {
-    pub fn new(name: String, live: PathBuf, detector: Detector) -> Stream {
-        Stream {
+impl FollowedLog {
+    pub fn new(name: String, live: PathBuf, detector: Detector) -> FollowedLog {
+        FollowedLog {
             name,
             detector,
             live,
@@ -85,25 +93,29 @@ impl Stream {
         self.detector.resume(cursor);
     }
 
-    /// Valid right after the detector's events were taken.
+    /// The detector's events must have been taken, or a restart would lose them.
     pub fn save(&self) -> Option<SavedFile> {
         let cursor = self.detector.cursor()?.encode();
         Some(SavedFile { name: self.name.clone(), path: self.live.clone(), cursor, segments: self.segments.clone() })
     }
 
-    /// Whether `member` is a file of ours under another name.
-    pub fn has_read(&self, member: &Member) -> bool {
-        let held = self.current.as_ref().and_then(|current| current.reader.metadata().ok());
-        let mut of_inode = self.segments.iter().filter(|segment| segment.inode == member.stamp.inode);
-        held.is_some_and(|held| Stamp::of(&held).is_same_file(&member.stamp))
-            || of_inode
-                .any(|segment| member.open().and_then(|mut file| file.seek_past(segment)).ok() == Some(Likeness::Same))
+    /// Whether `file` is one of this log's, under another name.
+    pub fn has_read(&self, file: &LogFile) -> bool {
+        if let Some(current) = &self.current
+            && let Ok(held) = current.reader.metadata()
+            && FileState::of(&held).is_same_file(&file.state)
+        {
+            return true;
+        }
+        let holds =
+            |segment| matches!(file.open().and_then(|mut reader| reader.seek_past(segment)), Ok(Likeness::Same));
+        self.segments.iter().filter(|segment| segment.inode == file.state.inode).any(holds)
     }
 
     /// Whether all of its files are deleted and closed.
     pub fn is_gone(&self) -> bool {
         self.current.is_none()
-            && self.last_search.as_ref().is_some_and(|(_, stamps)| stamps.is_empty())
+            && self.last_search.as_ref().is_some_and(|(_, states)| states.is_empty())
             && self.is_quiet()
     }
 
@@ -113,8 +125,8 @@ impl Stream {
 
     /// Reads a chunk or moves to the next file, and tells whether there is more to do at once.
     /// In a `hurry` it waits for nothing.
-    pub fn advance(&mut self, tools: &mut Tools, hurry: bool) -> bool {
-        match self.try_to_advance(tools, hurry) {
+    pub fn advance(&mut self, context: &mut ReadContext<'_>, hurry: bool) -> bool {
+        match self.try_to_advance(context, hurry) {
             Ok(has_more) => {
                 self.is_failing = false;
                 has_more
@@ -124,53 +136,56 @@ impl Stream {
             Err(error) => {
                 if !std::mem::replace(&mut self.is_failing, true) {
                     warn!("cannot read {:?}, and will keep trying: {error}", self.name);
-                    tools.service.input_problem(UNREADABLE_FILE, 1);
+                    context.service.input_problem(UNREADABLE_FILE, 1);
                 }
                 false
             }
         }
     }
 
-    fn try_to_advance(&mut self, tools: &mut Tools, hurry: bool) -> io::Result<bool> {
+    fn try_to_advance(&mut self, context: &mut ReadContext<'_>, hurry: bool) -> io::Result<bool> {
         if let Some(from) = self.replay_from {
-            self.replay(from, tools)?;
+            self.replay(from, context)?;
         }
-        let live = Stamp::at(&self.live);
+        let live = FileState::at(&self.live);
         if let Some(current) = &self.current {
             let metadata = current.reader.metadata()?;
-            let stamp = Stamp::of(&metadata);
-            if current.drained != Some(stamp) || hurry {
-                if self.read(tools, false)? {
+            let state = FileState::of(&metadata);
+            if current.drained != Some(state) || hurry {
+                if self.read(context, false)? {
                     return Ok(true);
                 }
-                self.current.iter_mut().for_each(|current| current.drained = Some(stamp));
+                if let Some(current) = &mut self.current {
+                    current.drained = Some(state);
+                }
             }
-            if live.is_some_and(|live| live.is_same_file(&stamp)) {
+            if live.is_some_and(|live| live.is_same_file(&state)) {
                 return Ok(false);
             }
             if self.current.as_ref().is_some_and(|current| current.reader.position() == 0) {
-                // It holds half a line at most, and can be told from its compressed copy only by what was read.
-                self.read(tools, true)?;
+                // The file was rotated with half a line in it at most. That half is read now, since a file of which
+                // nothing was read has no segment, and its compressed copy would be taken for a new one.
+                self.read(context, true)?;
             }
             if metadata.nlink() == 0 && self.is_quiet() {
-                self.close(tools)?;
+                self.close(context)?;
             }
         }
         let is_due = self.last_search.as_ref().is_none_or(|(time, _)| time.elapsed() > SEARCH_PERIOD);
-        if is_due || hurry || live.is_some_and(|live| live.size > 0) { self.search(tools, hurry) } else { Ok(false) }
+        if is_due || hurry || live.is_some_and(|live| live.size > 0) { self.search(context, hurry) } else { Ok(false) }
     }
 
     /// Tells whether there may be more, in this file or, after a truncation, in another.
-    fn read(&mut self, tools: &mut Tools, is_final: bool) -> io::Result<bool> {
-        let Some(Current { reader, .. }) = &mut self.current else { return Ok(false) };
+    fn read(&mut self, context: &mut ReadContext<'_>, is_final: bool) -> io::Result<bool> {
+        let Some(OpenFile { reader, .. }) = &mut self.current else { return Ok(false) };
         let (before, was_corrupt) = (reader.position(), reader.is_corrupt);
-        if !reader.read(&mut tools.chunk, u64::MAX, is_final)? {
+        if !reader.read(context.chunk, u64::MAX, is_final)? {
             (self.current, self.last_search) = (None, None);
             return Ok(true);
         }
         if reader.is_corrupt && !was_corrupt {
             warn!("a compressed ancestor of {:?} is corrupt after {} bytes", self.name, reader.position());
-            tools.service.input_problem(UNREADABLE_FILE, 1);
+            context.service.input_problem(UNREADABLE_FILE, 1);
         }
         if reader.position() > before {
             let segment = reader.segment(self.offset - before)?;
@@ -183,88 +198,98 @@ impl Stream {
             self.offset = segment.start + segment.length;
             self.segments.push(segment);
             self.last_growth = Instant::now();
-            push(&mut self.detector, tools);
+            context.push_chunk(&mut self.detector);
         }
-        Ok(!tools.chunk.is_last)
+        Ok(!context.chunk.is_last)
     }
 
     /// Reads the current file to its very end.
-    fn close(&mut self, tools: &mut Tools) -> io::Result<()> {
-        while self.read(tools, true)? {}
+    fn close(&mut self, context: &mut ReadContext<'_>) -> io::Result<()> {
+        while self.read(context, true)? {}
         (self.current, self.last_search) = (None, None);
         Ok(())
     }
 
     /// Looks for the file that holds the next unread byte.
-    fn search(&mut self, tools: &mut Tools, hurry: bool) -> io::Result<bool> {
+    fn search(&mut self, context: &mut ReadContext<'_>, hurry: bool) -> io::Result<bool> {
         let replaced = self.current.as_ref().and_then(|current| current.replaced);
-        let family = Family::list(&self.live)?;
-        if let Some((time, stamps)) = &mut self.last_search
-            && *stamps == family.stamps()
+        let files = LogFiles::list(&self.live)?;
+        if let Some((time, states)) = &mut self.last_search
+            && *states == files.states()
         {
             *time = Instant::now();
             return Ok(false);
         }
-        let last_read = self.last_read(&family)?;
+        let last_read = self.last_read(&files)?;
         let next = match (last_read, self.segments.last()) {
             (Some((index, true)), Some(segment)) if self.current.is_none() => {
-                let mut reader = family.0[index].open()?;
+                let mut reader = files.0[index].open()?;
                 if reader.seek_past(segment)? != Likeness::Same {
                     return Err(ErrorKind::NotFound.into());
                 }
                 Some((index, reader))
             }
-            _ => self.first_unread(&family, last_read.map_or(0, |(index, _)| index + 1), tools)?,
+            _ => self.first_unread(&files, last_read.map_or(0, |(index, _)| index + 1), context)?,
         };
         // A listing that was made during a rotation may lack a file.
-        if !family.has_same_files(&Family::list(&self.live)?) {
+        if !files.has_same_files(&LogFiles::list(&self.live)?) {
             return Err(ErrorKind::NotFound.into());
         }
         let Some((index, reader)) = next else {
-            self.last_search = Some((Instant::now(), family.stamps()));
+            self.last_search = Some((Instant::now(), files.states()));
             return Ok(false);
         };
         if let Some(current) = &mut self.current {
-            let may_still_grow = family.0[index].age == Age::Live && !current.reader.is_compressed() && !hurry;
+            let may_still_grow = files.0[index].age == Age::Live && !current.reader.is_compressed() && !hurry;
             if may_still_grow && replaced.is_none_or(|since| since.elapsed() < LINGER) {
                 current.replaced.get_or_insert_with(Instant::now);
                 return Ok(false);
             }
         }
-        self.close(tools)?;
-        self.current = Some(Current::new(reader));
-        self.read(tools, false).map(|_| true)
+        self.close(context)?;
+        self.current = Some(OpenFile::new(reader));
+        self.read(context, false).map(|_| true)
     }
 
-    /// The newest member that has been read, and whether reading stopped in it.
-    fn last_read(&mut self, family: &Family) -> io::Result<Option<(usize, bool)>> {
+    /// The newest file that has been read, and whether reading stopped in it.
+    fn last_read(&mut self, files: &LogFiles) -> io::Result<Option<(usize, bool)>> {
         let Some(last) = self.segments.last() else { return Ok(None) };
-        if let Some(index) = family.find_by_inode(last)? {
+        if let Some(index) = files.find_by_inode(last)? {
             return Ok(Some((index, true)));
         }
-        let places = family.locate(&self.segments)?;
+        let places = files.locate(&self.segments)?;
         let is_last = places.last().is_some_and(|place| matches!(place, Some((_, Likeness::Same))));
-        // What truncations have destroyed must not crowd out the memory of rotated files.
-        let live = family.0.last().filter(|member| member.age == Age::Live).map(|member| member.stamp.inode);
+        // Each truncation of the live file leaves a segment that no file holds. Those are dropped, except the newest
+        // segment, or they would push the segments of rotated files out of the bounded list.
+        let live = files.0.last().filter(|file| file.age == Age::Live).map(|file| file.state.inode);
         let mut is_worth_keeping =
             places.iter().enumerate().map(|(at, place)| place.is_some() || at + 1 == places.len());
         self.segments.retain(|segment| is_worth_keeping.next() == Some(true) || Some(segment.inode) != live);
         Ok(places.into_iter().flatten().last().map(|(index, _)| (index, is_last)))
     }
 
-    fn first_unread(&self, family: &Family, from: usize, tools: &Tools) -> io::Result<Option<(usize, Reader)>> {
-        let held =
-            self.current.as_ref().map(|current| current.reader.metadata()).transpose()?.map(|held| Stamp::of(&held));
-        for (index, member) in family.0.iter().enumerate().skip(from) {
-            if member.stamp.size == 0 || held.is_some_and(|held| held.is_same_file(&member.stamp)) {
+    fn first_unread(
+        &self,
+        files: &LogFiles,
+        from: usize,
+        context: &ReadContext<'_>,
+    ) -> io::Result<Option<(usize, FileReader)>> {
+        let held = self
+            .current
+            .as_ref()
+            .map(|current| current.reader.metadata())
+            .transpose()?
+            .map(|held| FileState::of(&held));
+        for (index, file) in files.0.iter().enumerate().skip(from) {
+            if file.state.size == 0 || held.is_some_and(|held| held.is_same_file(&file.state)) {
                 continue;
             }
-            match member.open().and_then(|mut reader| reader.seek(1).map(|()| reader.position())) {
+            match file.open().and_then(|mut reader| reader.seek(1).map(|()| reader.position())) {
                 Ok(0) => {}
-                Ok(_) => return Ok(Some((index, member.open()?))),
-                Err(error) if member.is_beyond_reading(&error) => {
-                    warn!("skipping {:?}: {error}", member.path);
-                    tools.service.input_problem(UNREADABLE_FILE, 1);
+                Ok(_) => return Ok(Some((index, file.open()?))),
+                Err(error) if file.is_beyond_reading(&error) => {
+                    warn!("skipping {:?}: {error}", file.path);
+                    context.service.input_problem(UNREADABLE_FILE, 1);
                 }
                 Err(error) => return Err(error),
             }
@@ -272,17 +297,17 @@ impl Stream {
         Ok(None)
     }
 
-    /// Feeds the detector the blocks that were open at the checkpoint. It is silent about them until they close.
-    fn replay(&mut self, from: u64, tools: &mut Tools) -> io::Result<()> {
-        let family = Family::list(&self.live)?;
+    /// Feeds the detector again the blocks that were open at the checkpoint. It repeats none of its events.
+    fn replay(&mut self, from: u64, context: &mut ReadContext<'_>) -> io::Result<()> {
+        let files = LogFiles::list(&self.live)?;
         let mut readers = Vec::new();
-        let places = family.locate(&self.segments)?;
+        let places = files.locate(&self.segments)?;
         for (segment, place) in self.segments.iter().zip(&places).filter(|(segment, _)| !segment.ends_by(from)) {
             if let Some((index, Likeness::Same)) = place {
-                readers.push((segment, family.0[*index].open()?));
+                readers.push((segment, files.0[*index].open()?));
             }
         }
-        if !family.has_same_files(&Family::list(&self.live)?) {
+        if !files.has_same_files(&LogFiles::list(&self.live)?) {
             return Err(ErrorKind::NotFound.into());
         }
         if places.last().is_some_and(Option::is_none) && fs::exists(self.live.parent().unwrap_or(&self.live))? {
@@ -290,10 +315,10 @@ impl Stream {
                 "{:?} was deleted or truncated while flakewatch was down; its last lines may not have been read",
                 self.name
             );
-            tools.service.input_problem(FILE_GONE, 1);
+            context.service.input_problem(FILE_GONE, 1);
         }
         let mut offset = from;
-        // Whatever cannot be read again is skipped, so that the detector's silence ends where it should.
+        // Whatever cannot be read again is skipped, so that the detector's offsets still agree with its cursor.
         let skip_to = |offset: &mut u64, end: u64, detector: &mut Detector| {
             if end > *offset {
                 detector.skip_bytes(end - std::mem::replace(offset, end));
@@ -307,11 +332,11 @@ impl Stream {
             let mut is_readable = reader.seek(offset - segment.start).is_ok();
             while is_readable && reader.position() < segment.length {
                 let before = reader.position();
-                is_readable = reader.read(&mut tools.chunk, segment.length - before, true).unwrap_or(false)
+                is_readable = reader.read(context.chunk, segment.length - before, true).unwrap_or(false)
                     && reader.position() > before;
                 if is_readable {
                     offset += reader.position() - before;
-                    push(&mut self.detector, tools);
+                    context.push_chunk(&mut self.detector);
                 }
             }
         }
@@ -323,27 +348,22 @@ impl Stream {
     }
 
     /// Ends the input: takes a last line that has no newline, and closes blocks.
-    pub fn finish(&mut self, tools: &mut Tools) {
+    pub fn finish(&mut self, context: &mut ReadContext<'_>) {
         if self.replay_from.is_some() {
             return;
         }
         let (before, events) = (self.segments.clone(), self.detector.pending_events());
-        if self.read(tools, true).is_ok()
+        if self.read(context, true).is_ok()
             && self.detector.pending_events() == events
-            && !tools.chunk.lines.contains(&b'\n')
+            && !context.chunk.lines().contains(&b'\n')
         {
-            // The writer may be in mid-line. Nothing came of this half, so a restart reads the line whole.
+            // The writer may be in mid-line. This half matched nothing, so it is noted as unread, and a restart reads
+            // the line whole. The detector's offset cannot go back, so the segment is moved to end there.
             self.segments = before;
-            let offset = self.offset;
-            self.segments.last_mut().into_iter().for_each(|last| last.start = offset - last.length);
+            if let Some(last) = self.segments.last_mut() {
+                last.start = self.offset - last.length;
+            }
         }
-        self.detector.finish(&mut tools.scanner);
-    }
-}
-
-fn push(detector: &mut Detector, Tools { scanner, chunk, .. }: &mut Tools) {
-    detector.push_lines(scanner, &chunk.lines);
-    if chunk.skipped > 0 {
-        detector.skip_bytes(chunk.skipped);
+        context.detection.finish(&mut self.detector);
     }
 }

@@ -11,8 +11,10 @@ use super::fetcher::Fetched;
 use super::stage::{Slot, Stage};
 use super::trouble::Failure;
 
-pub struct Reading {
+pub struct Loaded {
     pub slots: Vec<Slot>,
+    /// How many records the slots are behind in all.
+    pub lag: i64,
     pub loaded_at: Instant,
     pub written_at: Instant,
     /// Earlier than `written_at` when there was nothing to write.
@@ -23,11 +25,12 @@ pub struct Reading {
     is_unsaved: bool,
 }
 
-impl Reading {
-    pub fn new(slots: Vec<Slot>) -> Reading {
+impl Loaded {
+    pub fn new(slots: Vec<Slot>) -> Loaded {
         let now = Instant::now();
-        Reading {
+        Loaded {
             slots,
+            lag: 0,
             loaded_at: now,
             written_at: now,
             committed_at: now,

@@ -1,22 +1,20 @@
 //! Reads whole lines from one plain or gzipped file, and notices when its bytes are no longer those read.
 
+use std::collections::VecDeque;
 use std::fs::{File, Metadata};
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
 use std::os::unix::fs::{FileExt, MetadataExt};
 
-use flakewatch_parsers::MAX_LINE_BYTES;
 use flate2::Crc;
 use flate2::read::MultiGzDecoder;
 use serde::{Deserialize, Serialize};
 
-use super::family::is_corruption;
+use crate::lines::FollowedChunk;
 
-/// Small, because all the alerts of one chunk are in memory at once.
-const CHUNK_BYTES: usize = 8 << 10;
 /// Part of the checkpoint's format.
 const MARK_BYTES: usize = 1024;
 
-/// The part of one file that has been read. A followed path is a series of these.
+/// The part of one file that has been read. What has been read of a log is a series of these.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Segment {
     /// The detector's offset of the file's first byte.
@@ -34,6 +32,7 @@ impl Segment {
     }
 }
 
+/// How a file compares with a [`Segment`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Likeness {
     Same,
@@ -42,18 +41,9 @@ pub enum Likeness {
     Other,
 }
 
-/// What one read gave.
-#[derive(Default)]
-pub struct Chunk {
-    pub lines: Vec<u8>,
-    /// Bytes dropped from the last line, which was too long.
-    pub skipped: u64,
-    pub is_last: bool,
-}
-
-pub struct Reader {
+pub struct FileReader {
     file: File,
-    unpacker: Option<BufReader<MultiGzDecoder<File>>>,
+    unpacker: Option<Unpacker>,
     marks: Marks,
     /// The compressed data broke off here.
     pub is_corrupt: bool,
@@ -82,10 +72,10 @@ fn checksum(bytes: &[u8]) -> u32 {
     crc.sum()
 }
 
-impl Reader {
-    pub fn new(file: File, is_compressed: bool) -> io::Result<Reader> {
-        let unpacker = if is_compressed { Some(BufReader::new(MultiGzDecoder::new(file.try_clone()?))) } else { None };
-        Ok(Reader { file, unpacker, marks: Marks::default(), is_corrupt: false })
+impl FileReader {
+    pub fn new(file: File, is_compressed: bool) -> io::Result<FileReader> {
+        let unpacker = if is_compressed { Some(Unpacker::new(file.try_clone()?)) } else { None };
+        Ok(FileReader { file, unpacker, marks: Marks::default(), is_corrupt: false })
     }
 
     pub fn metadata(&self) -> io::Result<Metadata> {
@@ -150,15 +140,17 @@ impl Reader {
 
     /// Fills `chunk` from the next `limit` bytes at most. A last line with no newline is left for later
     /// unless `is_final`. Gives false, and does not move, if the file was truncated or rewritten.
-    pub fn read(&mut self, chunk: &mut Chunk, limit: u64, is_final: bool) -> io::Result<bool> {
+    pub fn read(&mut self, chunk: &mut FollowedChunk, limit: u64, is_final: bool) -> io::Result<bool> {
         let mut marks = self.marks.clone();
+        let mut extend_marks = |bytes: &[u8]| marks.extend(bytes);
         match &mut self.unpacker {
             Some(unpacker) => {
-                let mut input = UntilCorrupt { inner: unpacker, is_corrupt: &mut self.is_corrupt }.take(limit);
-                fill(chunk, &mut input, &mut marks, true)?;
+                let mut input = UntilCorrupt { unpacker, is_corrupt: &mut self.is_corrupt }.take(limit);
+                chunk.fill(&mut input, true, &mut extend_marks)?;
+                unpacker.put_back(chunk.surplus());
             }
             None => {
-                fill(chunk, &mut BufReader::new(at(&self.file, marks.length)?).take(limit), &mut marks, is_final)?;
+                chunk.fill(&mut at(&self.file, self.marks.length)?.take(limit), is_final, &mut extend_marks)?;
                 // Checked after the read, so that a truncation during it is seen too.
                 let Marks { length, head, tail } = &self.marks;
                 if !(self.holds(head, 0)? && self.holds(tail, length - tail.len() as u64)?) {
@@ -173,7 +165,7 @@ impl Reader {
     fn holds(&self, bytes: &[u8], position: u64) -> io::Result<bool> {
         let found = &mut [0; MARK_BYTES][..bytes.len()];
         match self.file.read_exact_at(found, position) {
-            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Ok(false),
+            Err(error) if error.kind() == ErrorKind::UnexpectedEof => Ok(false),
             result => result.map(|()| found == bytes),
         }
     }
@@ -183,67 +175,105 @@ fn at(mut file: &File, position: u64) -> io::Result<&File> {
     file.seek(SeekFrom::Start(position)).map(|_| file)
 }
 
-fn fill(chunk: &mut Chunk, input: &mut impl BufRead, marks: &mut Marks, is_final: bool) -> io::Result<()> {
-    let lines = &mut chunk.lines;
-    lines.clear();
-    lines.shrink_to(2 * CHUNK_BYTES);
-    chunk.skipped = 0;
-    chunk.is_last = input.take(CHUNK_BYTES as u64).read_to_end(lines)? < CHUNK_BYTES;
-    let last_line = memchr::memrchr(b'\n', lines).map_or(0, |newline| newline + 1);
-    let cut_at = last_line + MAX_LINE_BYTES;
-    if !chunk.is_last && last_line < lines.len() {
-        input.take((cut_at + 1 - lines.len()) as u64).read_until(b'\n', lines)?;
+pub fn is_corruption(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::InvalidData | ErrorKind::UnexpectedEof)
+}
+
+/// The text of a gzipped file. It cannot seek, so what was read too early is put back.
+struct Unpacker {
+    unread: VecDeque<u8>,
+    decoder: MultiGzDecoder<File>,
+}
+
+impl Unpacker {
+    fn new(file: File) -> Unpacker {
+        Unpacker { unread: VecDeque::new(), decoder: MultiGzDecoder::new(file) }
     }
-    let is_unended = lines.last().is_some_and(|&last| last != b'\n');
-    let is_too_long = is_unended && lines.len() > cut_at;
-    if is_unended && !is_too_long {
-        chunk.is_last = true;
-        if !is_final {
-            lines.truncate(last_line);
-        }
+
+    fn put_back(&mut self, bytes: &[u8]) {
+        self.unread.extend(bytes);
+        self.unread.rotate_right(bytes.len());
     }
-    marks.extend(lines);
-    if is_too_long {
-        lines[cut_at] = b'\n';
-        let mut rest = Vec::new();
-        while rest.last() != Some(&b'\n') {
-            rest.clear();
-            if input.take(CHUNK_BYTES as u64).read_until(b'\n', &mut rest)? == 0 {
-                break;
-            }
-            marks.extend(&rest);
-            chunk.skipped += rest.len() as u64;
-        }
+}
+
+impl Read for Unpacker {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.unread.is_empty() { self.decoder.read(buffer) } else { self.unread.read(buffer) }
     }
-    Ok(())
 }
 
 /// Ends where compressed data breaks off, so that the lines before are kept.
-struct UntilCorrupt<'a, R> {
-    inner: &'a mut R,
+struct UntilCorrupt<'a> {
+    unpacker: &'a mut Unpacker,
     is_corrupt: &'a mut bool,
 }
 
-impl<R: BufRead> Read for UntilCorrupt<'_, R> {
+impl Read for UntilCorrupt<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.fill_buf()?.read(buffer)?;
-        self.consume(count);
-        Ok(count)
+        if *self.is_corrupt {
+            return Ok(0);
+        }
+        match self.unpacker.read(buffer) {
+            Err(error) if is_corruption(&error) => {
+                *self.is_corrupt = true;
+                Ok(0)
+            }
+            result => result,
+        }
     }
 }
 
-impl<R: BufRead> BufRead for UntilCorrupt<'_, R> {
-    fn fill_buf(&mut self) -> io::Result<&[u8]> {
-        if *self.is_corrupt {
-            return Ok(&[]);
-        }
-        self.inner.fill_buf().or_else(|error| {
-            *self.is_corrupt = is_corruption(&error);
-            if *self.is_corrupt { Ok(&[][..]) } else { Err(error) }
-        })
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use flate2::write::GzEncoder;
+
+    use super::*;
+
+    fn reader_of(bytes: &[u8], is_compressed: bool) -> FileReader {
+        let mut file = tempfile::tempfile().unwrap();
+        file.write_all(bytes).unwrap();
+        file.rewind().unwrap();
+        FileReader::new(file, is_compressed).unwrap()
     }
 
-    fn consume(&mut self, count: usize) {
-        self.inner.consume(count);
+    fn read_all(reader: &mut FileReader) -> Vec<u8> {
+        let (mut chunk, mut text) = (FollowedChunk::default(), Vec::new());
+        while !chunk.is_last {
+            assert!(reader.read(&mut chunk, u64::MAX, true).unwrap());
+            text.extend(chunk.lines());
+        }
+        text
+    }
+
+    fn numbered_lines() -> Vec<u8> {
+        (0..20_000).flat_map(|number| format!("line {number}\n").into_bytes()).collect()
+    }
+
+    fn gzip(text: &[u8]) -> Vec<u8> {
+        let mut packer = GzEncoder::new(Vec::new(), flate2::Compression::fast());
+        packer.write_all(text).unwrap();
+        packer.finish().unwrap()
+    }
+
+    #[test]
+    fn a_segment_has_the_checksums_of_both_ends_whether_the_file_is_compressed_or_not() {
+        let text = numbered_lines();
+        for mut reader in [reader_of(&text, false), reader_of(&gzip(&text), true)] {
+            assert!(read_all(&mut reader) == text);
+            let Segment { length, head, tail, .. } = reader.segment(0).unwrap();
+            assert_eq!(length, text.len() as u64);
+            assert_eq!((head, tail), (checksum(&text[..1024]), checksum(&text[text.len() - 1024..])));
+        }
+    }
+
+    #[test]
+    fn the_lines_before_a_break_in_compressed_data_are_kept() {
+        let text = numbered_lines();
+        let packed = gzip(&text);
+        let mut reader = reader_of(&packed[..packed.len() / 2], true);
+        let read = read_all(&mut reader);
+        assert!(reader.is_corrupt && read.len() > text.len() / 3 && text.starts_with(&read));
     }
 }

@@ -1,0 +1,47 @@
+//! What the sidecar asks of its input and of its sinks. Each keeps its own part of the checkpoint.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use flakewatch_rules::Output;
+
+use super::checkpoint::Checkpoint;
+use crate::live::Engine;
+
+pub trait Input {
+    /// Feeds the engine for a short while, or until it is full. If that caught up with the writers, returns a time by
+    /// which all that they had written is now read.
+    fn read(&mut self, engine: &mut Engine) -> Option<i64>;
+
+    /// The process is stopping, so from now on `read` takes what is there and waits for nothing.
+    fn hurry(&mut self);
+
+    /// The writers have ended: takes their unfinished lines, and closes open blocks.
+    fn finish(&mut self, engine: &mut Engine);
+
+    fn save(&self, checkpoint: &mut Checkpoint);
+
+    fn resume(&mut self, checkpoint: &mut Checkpoint) -> Result<()>;
+}
+
+pub trait Sink {
+    /// Keeps the results for `send`. None may leave yet, since the checkpoint is written first.
+    fn queue(&mut self, output: &Output);
+
+    /// Sends what it can. Returns whether anything has left the queue.
+    fn send(&mut self) -> Result<bool>;
+
+    /// Whether reading should wait until more has been sent.
+    fn asks_for_pause(&self) -> bool {
+        false
+    }
+
+    /// Like `send`, for the last time, and waits up to `patience` for the queue to empty.
+    fn flush(&mut self, _patience: Duration) -> Result<bool> {
+        self.send()
+    }
+
+    fn save(&self, checkpoint: &mut Checkpoint);
+
+    fn resume(&mut self, checkpoint: &mut Checkpoint);
+}

@@ -1,0 +1,81 @@
+//! Both stages on one thread, with events passed in memory.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use flakewatch_rules::{Detector, Output};
+
+use super::correlation::{Correlation, Storage, correlator_settings};
+use super::detection::{Counts, Detection};
+use crate::config::{Config, Setup};
+use crate::service::{Service, now_ms};
+
+/// The `source` label of what is read.
+const SOURCE: &str = "file";
+/// Output is taken after this many events, so that a burst of alerts is published before it can be evicted.
+const BATCH_EVENTS: usize = 100;
+
+pub struct Engine {
+    pub detection: Detection,
+    pub correlation: Correlation,
+    service: Service,
+    pending_events: usize,
+    has_changed: bool,
+}
+
+impl Engine {
+    pub fn new(config: &Config, service: &Service, setup: &Arc<Setup>, correlator_bytes: usize) -> Result<Engine> {
+        service.add_source(SOURCE);
+        let mut settings = correlator_settings(config)?;
+        settings.budget_bytes = correlator_bytes;
+        Ok(Engine {
+            detection: Detection::new(config, setup)?,
+            correlation: Correlation::new(setup.clone(), settings, Storage::Snapshot),
+            service: service.clone(),
+            pending_events: 0,
+            has_changed: false,
+        })
+    }
+
+    pub fn set_setup(&mut self, setup: &Arc<Setup>) {
+        self.detection.set_setup(setup);
+        self.correlation.set_setup(setup.clone());
+    }
+
+    /// Passes a detector's events to the correlator, and counts what it has read.
+    pub fn correlate(&mut self, detector: &mut Detector) {
+        let mut counts = Counts::default();
+        let events = self.detection.take_events(detector, &mut counts);
+        let has_input = !events.is_empty() || counts.tally.bytes > 0;
+        self.has_changed |= has_input;
+        self.pending_events += events.len();
+        let arrived_ms = now_ms();
+        for event in events {
+            self.correlation.push(event, arrived_ms);
+        }
+        if has_input || !counts.tally.evictions.is_empty() {
+            counts.add_to_metrics(SOURCE, &self.service);
+        }
+    }
+
+    /// Whether output should be taken before more is read.
+    pub fn is_full(&self) -> bool {
+        self.pending_events >= BATCH_EVENTS
+    }
+
+    pub fn take_output(&mut self, flush: bool) -> Output {
+        self.pending_events = 0;
+        self.correlation.take_output(flush)
+    }
+
+    /// A detector is gone, and with it a part of what was saved.
+    pub fn mark_changed(&mut self) {
+        self.has_changed = true;
+    }
+
+    /// Whether a detector or the correlator has changed since the last call.
+    pub fn take_has_changed(&mut self) -> bool {
+        let has_correlator_changed = !self.correlation.take_changes().is_empty();
+        std::mem::take(&mut self.has_changed) || has_correlator_changed
+    }
+}
