@@ -12,3 +12,4 @@ mod scenarios;
 mod security;
 mod startup;
 mod support;
+mod upgrade;

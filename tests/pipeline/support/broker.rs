@@ -168,13 +168,10 @@ impl Broker {
         result.elements()[0].error().unwrap();
     }
 
-    pub fn wait_for_members(&self, group: &str, count: usize) {
-        let consumer = self.consumer("read_committed");
-        wait_until(&format!("group {group} has {count} members"), || {
-            consumer.fetch_group_list(Some(group), REQUEST_TIMEOUT).is_ok_and(|list| {
-                list.groups().iter().any(|group| group.state() == "Stable" && group.members().len() == count)
-            })
-        });
+    pub fn has_members(&self, group: &str, count: usize) -> bool {
+        self.consumer("read_committed").fetch_group_list(Some(group), REQUEST_TIMEOUT).is_ok_and(|list| {
+            list.groups().iter().any(|group| group.state() == "Stable" && group.members().len() == count)
+        })
     }
 }
 

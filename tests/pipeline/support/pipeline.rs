@@ -118,7 +118,11 @@ impl Group<'_> {
     }
 
     pub fn command_at(&self, brokers: &str) -> Command {
-        let mut command = flakewatch();
+        self.command_of(flakewatch(), brokers)
+    }
+
+    /// Makes a replica of this group out of any build.
+    pub fn command_of(&self, mut command: Command, brokers: &str) -> Command {
         command.args(["run", "--brokers", brokers, "--topic", &self.logs.topic, "--group", &self.name]);
         command.args(["--alerts-topic", &self.alerts_topic]).arg("--rules").arg(data("marker.yaml"));
         command.env("FLAKEWATCH_LISTEN", "127.0.0.1:0");
@@ -137,8 +141,12 @@ impl Group<'_> {
 
     /// Returns once both stages are shared among this many replicas.
     pub fn wait_for_replicas(&self, count: usize) {
-        self.logs.broker.wait_for_members(&self.name, count);
-        self.logs.broker.wait_for_members(&format!("{}.correlate", self.name), count);
+        wait_until(&format!("group {} has {count} replicas", self.name), || self.has_replicas(count));
+    }
+
+    pub fn has_replicas(&self, count: usize) -> bool {
+        let groups = [self.name.clone(), format!("{}.correlate", self.name)];
+        groups.iter().all(|group| self.logs.broker.has_members(group, count))
     }
 
     /// Returns once all that was sent so far has passed both stages.

@@ -1,19 +1,35 @@
 //! The program under test, as a child process.
 
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::{eventually, wait_until};
+use super::{eventually, repository, wait_until};
 
 /// The binary that cargo built, or FLAKEWATCH_TEST_BINARY, without the caller's own settings.
 pub fn flakewatch() -> Command {
     let binary = std::env::var_os("FLAKEWATCH_TEST_BINARY");
-    let mut command = Command::new(binary.unwrap_or_else(|| env!("CARGO_BIN_EXE_flakewatch").into()));
+    without_settings(binary.unwrap_or_else(|| env!("CARGO_BIN_EXE_flakewatch").into()))
+}
+
+/// The binary that `tests/release-1` names, without the caller's own settings.
+pub fn release_1() -> Command {
+    static BINARY: LazyLock<String> = LazyLock::new(|| {
+        let output = Command::new(repository("tests/release-1")).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap().trim_end().to_owned()
+    });
+    without_settings(&*BINARY)
+}
+
+fn without_settings(binary: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(binary);
     command.env_clear().stdin(Stdio::null());
     command
 }
@@ -63,6 +79,10 @@ impl Process {
         self.assert_running();
         self.child.kill().unwrap();
         self.child.wait().unwrap();
+    }
+
+    pub fn has_ended(&mut self) -> bool {
+        self.child.try_wait().unwrap().is_some()
     }
 
     #[track_caller]

@@ -21,7 +21,12 @@ pub struct Scenario {
 
 impl Scenario {
     pub fn all() -> Vec<Scenario> {
-        entries(&data("scenarios")).iter().map(|folder| Scenario::load(folder)).collect()
+        Scenario::all_in("scenarios")
+    }
+
+    /// Those in a folder of tests/data.
+    pub fn all_in(folder: &str) -> Vec<Scenario> {
+        entries(&data(folder)).iter().map(|folder| Scenario::load(folder)).collect()
     }
 
     fn load(folder: &Path) -> Scenario {
