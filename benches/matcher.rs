@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use criterion::{BatchSize, Criterion, SamplingMode, Throughput, criterion_group, criterion_main};
 use flakewatch_rules::{
-    Detector, DetectorSettings, Origin, Prefilter, Record, RuleChanges, RuleFile, RuleSet, Scanner, Source,
+    Detector, DetectorSettings, Origin, Prefilter, Record, RuleChanges, RuleFile, RuleSet, Scanner,
 };
 
 const BUDGET_BYTES: usize = 64 << 20;
@@ -40,7 +40,7 @@ fn file(criterion: &mut Criterion, name: &str, scanner: &Scanner, log: &str) {
     let chunks: Vec<String> = lines.chunks(LINES_PER_CHUNK).map(<[&str]>::concat).collect();
     measure(criterion, name, log.len(), scanner, |scanner| {
         let origin = Origin::File { path: "bench.log".into(), modified_ms: 1_735_689_599_000 };
-        let mut detector = Detector::new(origin, Source::default(), BUDGET_BYTES);
+        let mut detector = Detector::new(origin, Default::default(), BUDGET_BYTES);
         for chunk in &chunks {
             detector.push_lines(scanner, chunk.as_bytes());
             black_box(detector.take_events());
@@ -52,7 +52,7 @@ fn partition(criterion: &mut Criterion, name: &str, scanner: &Scanner, log: &str
     let records = corpus::ship(log);
     measure(criterion, name, records.iter().map(|shipped| shipped.record.len()).sum(), scanner, |scanner| {
         let origin = Origin::Partition { topic: "logs".into(), partition: 0 };
-        let mut detector = Detector::new(origin, Source::default(), BUDGET_BYTES);
+        let mut detector = Detector::new(origin, Default::default(), BUDGET_BYTES);
         for (offset, shipped) in (0..).zip(&records) {
             let (value, key) = (shipped.record.as_bytes(), Some(shipped.pod.as_bytes()));
             let record = Record { value, key, offset, timestamp_ms: None, headers: &Default::default };

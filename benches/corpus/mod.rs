@@ -5,7 +5,7 @@ use std::fs::File;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use flakewatch_parsers::BLOCK_ANCHORS;
+use flakewatch_parsers::block_anchors;
 use flakewatch_rules::RuleSet;
 use serde_json::Value;
 
@@ -21,7 +21,7 @@ pub fn recorded(name: &str) -> Result<String> {
 
 /// The literals that lead to a rule or open a block.
 pub fn anchors(rules: &RuleSet) -> BTreeSet<&str> {
-    rules.anchors().chain(BLOCK_ANCHORS.iter().copied()).collect()
+    rules.anchors().chain(block_anchors().map(|(anchor, _)| anchor)).collect()
 }
 
 pub struct Shipped {

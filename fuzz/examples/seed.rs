@@ -5,8 +5,8 @@ use std::io::Result;
 use std::path::{Path, PathBuf};
 
 use flakewatch_fuzz::{AMPLE_BUDGET, NOW_MS, PACK, lines, partition_detector, push_record};
-use flakewatch_parsers::{BLOCK_ANCHORS, ENCODING_MARKS, is_junit};
-use flakewatch_rules::{Mode, parse_yaml};
+use flakewatch_parsers::{ENCODING_MARKS, block_anchors, is_report_file};
+use flakewatch_rules::parse_yaml;
 use serde_json::Value;
 
 const SAMPLE_FOLDERS: &[&str] = &["seeds", "../tests/data/records", "../pipeline/demo/samples"];
@@ -57,12 +57,12 @@ impl Corpus {
     }
 
     fn add_log(&mut self, log: &[u8]) -> Result<()> {
-        if is_junit(log) {
+        if is_report_file(log) {
             return self.add(&["junit"], log);
         }
         self.add(&["record", "blocks", "redactor", "fast_path", "engine"], log)?;
         let anchors = PACK.rules.anchors().skip(self.seeds % 300).take(self.seeds % 40);
-        let literals = Vec::from_iter(anchors.chain(BLOCK_ANCHORS.iter().copied())).join("\t");
+        let literals = Vec::from_iter(anchors.chain(block_anchors().map(|(anchor, _)| anchor))).join("\t");
         self.add(&["prefilter"], &[literals.as_bytes(), log].join(&b'\n'))?;
         self.add(&["stored"], &stored_forms(log).join(&b'\n'))
     }
@@ -76,7 +76,7 @@ fn stored_forms(log: &[u8]) -> Vec<Vec<u8>> {
     let cursor = detector.cursor().map(|cursor| cursor.encode().into_bytes());
     detector.finish(&mut scanner);
     events.extend(detector.take_events());
-    let mut correlator = PACK.correlator(Mode::Kafka, AMPLE_BUDGET);
+    let mut correlator = PACK.correlator(AMPLE_BUDGET);
     events.drain(..events.len() / 2).for_each(|event| correlator.push(event, NOW_MS));
     correlator.take_output(NOW_MS, true);
     let state = correlator.snapshot().into_iter().map(|(key, value)| [key.into_bytes(), value].join(&b' '));
@@ -85,7 +85,7 @@ fn stored_forms(log: &[u8]) -> Vec<Vec<u8>> {
 
 fn write_dictionary(path: &Path) -> Result<()> {
     let tokens = fs::read_to_string("tokens.txt")?;
-    let texts = tokens.split_whitespace().chain(BLOCK_ANCHORS.iter().copied()).chain(PACK.rules.anchors());
+    let texts = tokens.split_whitespace().chain(block_anchors().map(|(anchor, _)| anchor)).chain(PACK.rules.anchors());
     let words = texts.map(str::as_bytes).chain(ENCODING_MARKS.iter().copied());
     // libFuzzer takes words of up to 64 bytes.
     let escaped = |word: &[u8]| word.iter().take(64).map(|byte| format!("\\x{byte:02x}")).collect::<String>();

@@ -1,24 +1,28 @@
-//! Any lines assemble into blocks, and only a line with an anchor starts one: readers skip all others.
+//! Any lines assemble into blocks, and only a line with a grammar's own anchor starts one: readers skip all others.
 #![no_main]
 
-use flakewatch_parsers::{BLOCK_ANCHORS, Blocks, Content, Envelope, Line, Position};
+use flakewatch_parsers::{Block, Blocks, Envelope, Grammars, Line, Position, block_anchors};
 
-libfuzzer_sys::fuzz_target!(|log: &[u8]| {
+fn assemble(log: &str, grammars_of: impl Fn(&str) -> Grammars) -> Vec<Block> {
     let (mut blocks, mut ended) = (Blocks::default(), Vec::new());
-    for (number, text) in (1..).zip(String::from_utf8_lossy(log).lines()) {
+    for (number, text) in (1..).zip(log.lines()) {
         Line::with(text, |line| {
-            let (was_idle, before) = (blocks.is_idle(), ended.len());
-            blocks.push(&Envelope::default(), line, Position { offset: number, line: number }, &mut ended);
-            if was_idle && (!blocks.is_idle() || ended.len() > before) {
-                assert!(BLOCK_ANCHORS.iter().any(|anchor| line.text.contains(anchor)), "no anchor in {text:?}");
-            }
+            let position = Position::in_file(number, number);
+            blocks.push(&Envelope::default(), line, position, grammars_of(line.text), &mut ended);
         });
     }
     blocks.finish(&mut ended);
     assert!(blocks.is_idle() && blocks.bytes() == 0);
-    for block in ended {
-        if let Content::Failed(failure) = block.content {
-            std::hint::black_box((failure.message(), failure.observed()));
-        }
-    }
+    ended
+}
+
+fn anchored(text: &str) -> Grammars {
+    let mut grammars = Grammars::default();
+    block_anchors().filter(|(anchor, _)| text.contains(anchor)).for_each(|(_, grammar)| grammars |= grammar);
+    grammars
+}
+
+libfuzzer_sys::fuzz_target!(|log: &[u8]| {
+    let log = String::from_utf8_lossy(log);
+    assert_eq!(assemble(&log, anchored), assemble(&log, |_| Grammars::ALL));
 });

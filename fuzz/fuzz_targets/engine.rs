@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use flakewatch_fuzz::{AMPLE_BUDGET, NOW_MS, PACK, check_alert, lines, partition_detector, push_record};
-use flakewatch_rules::{Cursor, Event, Id, Mode, Published};
+use flakewatch_rules::{Cursor, Event, Id, Published};
 
 const BATCHES: usize = 3;
 /// The pause after a batch: within a block's silence, past it, and past every expiry.
@@ -19,7 +19,7 @@ struct Topics {
 
 impl Topics {
     fn correlate(&mut self, events: Vec<Event>, now_ms: i64, budget_bytes: usize) {
-        let mut correlator = PACK.correlator(Mode::Kafka, budget_bytes);
+        let mut correlator = PACK.correlator(budget_bytes);
         for (key, value) in &self.changelog {
             correlator.restore(key, value.as_deref()).expect("its own state can be read");
         }

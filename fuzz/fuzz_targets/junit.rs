@@ -9,7 +9,7 @@ libfuzzer_sys::fuzz_target!(|xml: &[u8]| {
     let mut scanner = PACK.scanner();
     let mut read = |buffer_bytes: usize| {
         let mut detector = file_detector();
-        let is_whole = detector.push_junit(&mut scanner, BufReader::with_capacity(buffer_bytes, xml)).is_ok();
+        let is_whole = detector.push_report(&mut scanner, BufReader::with_capacity(buffer_bytes, xml)).is_ok();
         (is_whole, PACK.report(detector.take_events()).alerts)
     };
     assert_eq!(read(1 << 16), read(7));

@@ -2,7 +2,7 @@
 #![no_main]
 
 use flakewatch_fuzz::{AMPLE_BUDGET, NOW_MS, PACK, lines, partition_detector, push_record};
-use flakewatch_rules::{Cursor, Event, Mode};
+use flakewatch_rules::{Cursor, Event};
 
 const DAY_MS: i64 = 86_400_000;
 
@@ -17,7 +17,7 @@ fn resume(cursor: Cursor) {
 }
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
-    let (mut correlator, mut events) = (PACK.correlator(Mode::Kafka, AMPLE_BUDGET), Vec::new());
+    let (mut correlator, mut events) = (PACK.correlator(AMPLE_BUDGET), Vec::new());
     for line in lines(input).filter_map(|line| str::from_utf8(line).ok()) {
         if let Ok(cursor) = Cursor::decode(line) {
             resume(cursor);
@@ -28,12 +28,12 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
             let _refusal = correlator.restore(key, Some(value.as_bytes()));
         }
     }
-    correlator.firing();
+    correlator.firing(NOW_MS);
     events.into_iter().for_each(|event| correlator.push(event, NOW_MS));
     for now_ms in [NOW_MS, NOW_MS + DAY_MS] {
         correlator.tick(now_ms, Some(now_ms));
         correlator.take_output(now_ms, true);
-        let mut successor = PACK.correlator(Mode::Kafka, AMPLE_BUDGET);
+        let mut successor = PACK.correlator(AMPLE_BUDGET);
         for (key, value) in correlator.snapshot() {
             successor.restore(&key, Some(&value)).expect("its own state can be read");
         }

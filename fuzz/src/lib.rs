@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
 use flakewatch_rules::{
-    Alert, Correlator, CorrelatorSettings, Detector, DetectorSettings, Diagnostic, Event, Mode, Origin, Record, Report,
-    RuleChanges, RuleFile, RuleSet, Scanner, Source, printable,
+    Alert, BatchCorrelator, CorrelatorSettings, Detector, DetectorSettings, Diagnostic, Event, LiveCorrelator, Origin,
+    Record, Report, RuleChanges, RuleFile, RuleSet, Scanner, Setup, printable,
 };
 
 pub const NOW_MS: i64 = 1_735_689_599_000;
@@ -30,8 +30,8 @@ impl Engine {
         self.scanner.clone()
     }
 
-    pub fn correlator(&self, mode: Mode, budget_bytes: usize) -> Correlator {
-        Correlator::new(self.rules.clone(), CorrelatorSettings { scope: vec!["cluster".into()], mode, budget_bytes })
+    pub fn correlator(&self, budget_bytes: usize) -> LiveCorrelator {
+        LiveCorrelator::new(&Setup::of_rules(self.rules.clone()), settings(budget_bytes))
     }
 
     pub fn detect(&self, file: &[u8]) -> Vec<Event> {
@@ -42,13 +42,17 @@ impl Engine {
     }
 
     pub fn report(&self, events: Vec<Event>) -> Report {
-        let mut correlator = self.correlator(Mode::Scan, AMPLE_BUDGET);
-        events.into_iter().for_each(|event| correlator.push(event, 0));
-        let report = correlator.finish(true);
+        let mut correlator = BatchCorrelator::new(&Setup::of_rules(self.rules.clone()), settings(AMPLE_BUDGET));
+        correlator.push_all(events);
+        let report = correlator.finish(true, Default::default());
         report.alerts.iter().for_each(check_alert);
         check_causes(&report.alerts);
         report
     }
+}
+
+fn settings(budget_bytes: usize) -> CorrelatorSettings {
+    CorrelatorSettings { scope: vec!["cluster".into()], budget_bytes }
 }
 
 /// The rules in `yaml`, without the pack.
@@ -58,11 +62,11 @@ pub fn load_alone(yaml: &str) -> Result<RuleSet, Vec<Diagnostic>> {
 }
 
 pub fn file_detector() -> Detector {
-    Detector::new(Origin::File { path: "fuzz.log".into(), modified_ms: NOW_MS }, Source::default(), AMPLE_BUDGET)
+    Detector::new(Origin::File { path: "fuzz.log".into(), modified_ms: NOW_MS }, Default::default(), AMPLE_BUDGET)
 }
 
 pub fn partition_detector(budget_bytes: usize) -> Detector {
-    Detector::new(Origin::Partition { topic: "logs".into(), partition: 0 }, Source::default(), budget_bytes)
+    Detector::new(Origin::Partition { topic: "logs".into(), partition: 0 }, Default::default(), budget_bytes)
 }
 
 pub fn push_record(detector: &mut Detector, scanner: &mut Scanner, value: &[u8], offset: u64) {

@@ -1,16 +1,65 @@
 //! Where a line came from, and the places that say so: pod labels and file paths.
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// The one list of the labels. It passes their names to the macro `$define`.
+macro_rules! with_label_names {
+    ($define:ident) => {
+        $define!(cluster, job, run, pull_request, namespace, pod, container, node);
+    };
+}
+pub(crate) use with_label_names;
+
+macro_rules! define_label_set {
+    ($($name:ident),*) => {
+        pub const LABEL_NAMES: &[&str] = &[$(stringify!($name)),*];
+
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+        pub struct LabelSet<T> {
+            $(pub $name: Option<T>,)*
+        }
+
+        impl<T> LabelSet<T> {
+            /// Asks `value_of` for each label, by name.
+            pub fn from_fn(mut value_of: impl FnMut(&'static str) -> Option<T>) -> Self {
+                LabelSet { $($name: value_of(stringify!($name))),* }
+            }
+
+            pub fn get(&self, name: &str) -> Option<&T> {
+                match name {
+                    $(stringify!($name) => self.$name.as_ref(),)*
+                    _ => None,
+                }
+            }
+
+            /// The labels that are known, with their names.
+            pub fn iter(&self) -> impl Iterator<Item = (&'static str, &T)> {
+                let all = [$((stringify!($name), &self.$name)),*];
+                all.into_iter().filter_map(|(name, value)| Some((name, value.as_ref()?)))
+            }
+
+            pub fn map<'a, U>(&'a self, mut convert: impl FnMut(&'a T) -> U) -> LabelSet<U> {
+                LabelSet { $($name: self.$name.as_ref().map(&mut convert)),* }
+            }
+
+            /// These labels, with their blanks filled from `other`.
+            pub fn or(self, other: Self) -> Self {
+                LabelSet { $($name: self.$name.or(other.$name)),* }
+            }
+        }
+    };
+}
+with_label_names!(define_label_set);
+
 /// What is known of a line's source. An outer wrapper's word stands; inner ones fill the blanks.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Labels<'a> {
-    pub cluster: Option<&'a str>,
-    pub job: Option<&'a str>,
-    pub run: Option<&'a str>,
-    pub pull_request: Option<&'a str>,
-    pub namespace: Option<&'a str>,
-    pub pod: Option<&'a str>,
-    pub container: Option<&'a str>,
-    pub node: Option<&'a str>,
+pub type Labels<'a> = LabelSet<&'a str>;
+pub type OwnedLabels = LabelSet<String>;
+
+impl OwnedLabels {
+    pub fn borrowed(&self) -> Labels<'_> {
+        self.map(String::as_str)
+    }
 }
 
 /// Pod labels by preference, with `.` and `/` as `_` since shippers rewrite them.
@@ -33,34 +82,9 @@ const RUN_LABELS: &[&str] = &[
 const PULL_REQUEST_LABELS: &[&str] = &["prow_k8s_io_refs_pull", "pipelinesascode_tekton_dev_pull-request"];
 
 impl<'a> Labels<'a> {
-    /// These labels, with their blanks filled from `other`.
-    pub fn or(self, other: Labels<'a>) -> Labels<'a> {
-        Labels {
-            cluster: self.cluster.or(other.cluster),
-            job: self.job.or(other.job),
-            run: self.run.or(other.run),
-            pull_request: self.pull_request.or(other.pull_request),
-            namespace: self.namespace.or(other.namespace),
-            pod: self.pod.or(other.pod),
-            container: self.container.or(other.container),
-            node: self.node.or(other.node),
-        }
-    }
-
     /// Labels from named values such as Kafka headers: our own names, or a CI system's pod labels.
     pub fn from_pairs(pairs: impl Iterator<Item = (&'a [u8], &'a str)> + Clone) -> Labels<'a> {
-        let named = |name: &str| best(pairs.clone(), &[name]);
-        let own = Labels {
-            cluster: named("cluster"),
-            job: named("job"),
-            run: named("run"),
-            pull_request: named("pull_request"),
-            namespace: named("namespace"),
-            pod: named("pod"),
-            container: named("container"),
-            node: named("node"),
-        };
-        own.or(Labels::from_pod_labels(pairs))
+        Labels::from_fn(|name| best(pairs.clone(), &[name])).or(Labels::from_pod_labels(pairs))
     }
 
     /// The CI job, run and pull request that a pod's labels name.

@@ -9,33 +9,34 @@
 //! stable interface. Its items are public for that program alone.
 #![doc(hidden)]
 
+mod assemble;
 mod block;
-mod junit;
+mod crash;
+mod helm;
 mod labels;
 mod line;
 mod record;
+mod runner;
+#[cfg(test)]
+mod tests;
 mod time;
 
+pub use assemble::{Blocks, Grammars, LineFate, block_anchors};
 pub use block::{
-    Block, Blocks, Content, Crash, CrashKind, Failure, Frame, Framework, Position, StepLine, SuiteResult, running_spec,
+    Block, BlockKind, Content, Crash, Failure, Frame, Mark, Mention, Position, RunnerName, StepLine, SuiteResult,
+    Verdict,
 };
-pub use junit::{is_junit, read_junit};
-pub use labels::Labels;
+pub use labels::{LABEL_NAMES, LabelSet, Labels, OwnedLabels};
 pub use line::Line;
 pub use record::{Decoder, Envelope, FieldMapping, Format, Problem, Sink, hides_text, is_binary_record};
+pub use runner::{
+    Memories, News, Report, is_report_file, names_a_test, read_report_file, running_test, separates_tests,
+    step_anchors, step_in,
+};
 pub use time::{Moment, Stamp};
 
 /// The longest line that is matched whole. The rest of a longer one is dropped.
 pub const MAX_LINE_BYTES: usize = 4 << 20;
 
-/// Literals of which every line that opens a block holds one, however it is wrapped.
-pub const BLOCK_ANCHORS: &[&str] = block::ANCHORS;
-
 /// Literals that mark a record whose decoded text may not be in its raw bytes. See [`hides_text`].
 pub const ENCODING_MARKS: &[&[u8]] = record::ENCODING_MARKS;
-
-/// The longest prefix of `text` that fits in `limit` bytes.
-pub fn clip(text: &str, limit: usize) -> &str {
-    let end = (0..=limit.min(text.len())).rev().find(|&at| text.is_char_boundary(at));
-    &text[..end.unwrap_or(0)]
-}

@@ -4,8 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail};
+use flakewatch_parsers::{LABEL_NAMES, OwnedLabels};
 use flakewatch_rules::{
-    CorrelatorSettings, DetectorSettings, Diagnostic, Mode, Policy, Redactor, RuleChanges, RuleFile, RuleSet, Source,
+    CorrelatorSettings, DetectorSettings, Diagnostic, Policy, Redactor, RuleChanges, RuleFile, RuleSet, Setup, Source,
     suggestion,
 };
 use jiff::tz::TimeZone;
@@ -13,32 +14,22 @@ use walkdir::WalkDir;
 
 use super::Config;
 
-const LABEL_NAMES: &[&str] = &["cluster", "job", "run", "pull_request", "namespace", "pod", "container", "node"];
-
-/// The part of the configuration that a reload replaces.
-pub struct Setup {
-    pub rules: Arc<RuleSet>,
-    pub policy: Policy,
-}
-
-impl Setup {
-    pub fn load(config: &Config) -> Result<Setup> {
+impl Config {
+    pub fn setup(&self) -> Result<Setup> {
         let changes = RuleChanges {
-            files: config.rule_files()?,
-            disable: config.rules.disable.clone(),
-            adjust: config.rules.adjust.clone(),
-            configuration: config.file.clone(),
+            files: self.rule_files()?,
+            disable: self.rules.disable.clone(),
+            adjust: self.rules.adjust.clone(),
+            configuration: self.file.clone(),
         };
         let rules = RuleSet::load(&changes).map_err(|errors| {
             anyhow!(errors.iter().map(Diagnostic::to_string).collect::<Vec<_>>().join("\nerror: "))
         })?;
-        let policy = Policy::new(config.mutes.clone(), config.known_issues.clone())
-            .map_err(|(message, text)| config.diagnostic(message, &[&text]))?;
+        let policy = Policy::new(self.mutes.clone(), self.known_issues.clone())
+            .map_err(|(message, text)| self.diagnostic(message, &[&text]))?;
         Ok(Setup { rules: Arc::new(rules), policy })
     }
-}
 
-impl Config {
     /// The user's rule files as they are now.
     pub fn rule_files(&self) -> Result<Vec<RuleFile>> {
         let is_yaml = |path: &Path| path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml");
@@ -66,20 +57,9 @@ impl Config {
     }
 
     /// What `labels` says of every source.
-    pub fn source_labels(&self) -> Result<Source> {
+    pub fn source_labels(&self) -> Result<OwnedLabels> {
         self.check_names("labels", self.labels.keys(), LABEL_NAMES)?;
-        let label = |name: &str| self.labels.get(name).filter(|value| !value.is_empty()).cloned();
-        Ok(Source {
-            cluster: label("cluster"),
-            job: label("job"),
-            run: label("run"),
-            pull_request: label("pull_request"),
-            namespace: label("namespace"),
-            pod: label("pod"),
-            container: label("container"),
-            node: label("node"),
-            ..Source::default()
-        })
+        Ok(OwnedLabels::from_fn(|name| self.labels.get(name).filter(|value| !value.is_empty()).cloned()))
     }
 
     pub fn detector_settings(&self) -> Result<DetectorSettings> {
@@ -97,9 +77,9 @@ impl Config {
     }
 
     /// A correlator may hold a quarter of the memory budget.
-    pub fn correlator_settings(&self, mode: Mode) -> Result<CorrelatorSettings> {
-        self.check_names("scope", self.scope.iter(), Source::NAMES)?;
-        Ok(CorrelatorSettings { scope: self.scope.clone(), mode, budget_bytes: self.memory_bytes() / 4 })
+    pub fn correlator_settings(&self) -> Result<CorrelatorSettings> {
+        self.check_names("scope", self.scope.iter(), &Vec::from_iter(Source::names()))?;
+        Ok(CorrelatorSettings { scope: self.scope.clone(), budget_bytes: self.memory_bytes() / 4 })
     }
 
     fn check_names<'a>(&self, key: &str, mut names: impl Iterator<Item = &'a String>, known: &[&str]) -> Result<()> {

@@ -48,10 +48,7 @@ impl Shipper {
         if self.files.last().is_none_or(|(name, _)| name != file) {
             self.files.push((file.into(), self.sent));
         }
-        let Labels { cluster, job, run, pull_request, namespace, pod, container, node } = labels;
-        let named = Source::NAMES.iter().zip([cluster, job, run, pull_request, namespace, pod, container, node]);
-        let headers: Vec<_> =
-            named.filter(|(_, value)| value.is_some()).map(|(&key, value)| Header { key, value }).collect();
+        let headers: Vec<_> = labels.iter().map(|(key, &value)| Header { key, value: Some(value) }).collect();
         let header_bytes: usize =
             headers.iter().map(|header| header.key.len() + header.value.map_or(0, str::len)).sum();
         for line in lines.split_inclusive(|&byte| byte == b'\n') {

@@ -8,13 +8,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
-use flakewatch_rules::{Alert, FormatError, RunRecord};
+use flakewatch_rules::{Alert, FormatError, RunRecord, StoredFormat};
 use serde::{Deserialize, Serialize};
 use tracing::warn;
 
 use super::file_reader::Segment;
 
-const VERSION: u32 = 1;
+const FORMAT: StoredFormat = StoredFormat::new("checkpoint", 1);
 const CHECKPOINT: &str = "checkpoint.json";
 const UNFINISHED: &str = "checkpoint.json.tmp";
 const SET_ASIDE: &str = "checkpoint.json.corrupt";
@@ -52,22 +52,6 @@ fn lossy_path<S: serde::Serializer>(path: &Path, serializer: S) -> Result<S::Ok,
     serializer.collect_str(&path.display())
 }
 
-#[derive(Serialize, Deserialize)]
-struct Versioned<T> {
-    version: u32,
-    data: T,
-}
-
-fn decode(bytes: &[u8]) -> Result<Checkpoint, FormatError> {
-    let what = "checkpoint";
-    let corrupt = |error: serde_json::Error| FormatError::Corrupt { what, reason: error.to_string() };
-    let found = serde_json::from_slice::<Versioned<serde::de::IgnoredAny>>(bytes).map_err(corrupt)?.version;
-    if found > VERSION {
-        return Err(FormatError::Newer { what, found, known: VERSION });
-    }
-    Ok(serde_json::from_slice::<Versioned<Checkpoint>>(bytes).map_err(corrupt)?.data)
-}
-
 pub struct StateDir {
     folder: PathBuf,
     /// Held until the process ends, however it ends.
@@ -97,7 +81,7 @@ impl StateDir {
     pub fn load(&self) -> Result<Option<Checkpoint>> {
         let path = self.path();
         let context = || format!("cannot resume from {}", path.display());
-        match fs::read(&path).map(|bytes| decode(&bytes)) {
+        match fs::read(&path).map(|bytes| FORMAT.decode(&bytes)) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(Some(Checkpoint::default())),
             Ok(Err(error @ FormatError::Corrupt { .. })) => {
                 fs::rename(&path, self.folder.join(SET_ASIDE)).with_context(context)?;
@@ -113,7 +97,7 @@ impl StateDir {
         // It quotes logs, which other users of the volume may have no right to read.
         let file = OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(&unfinished)?;
         let mut writer = BufWriter::new(file);
-        serde_json::to_writer(&mut writer, &Versioned { version: VERSION, data: checkpoint })?;
+        FORMAT.write(&mut writer, checkpoint)?;
         writer.into_inner()?.sync_data()?;
         fs::rename(unfinished, self.path())
     }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use flakewatch_parsers::Labels;
-use flakewatch_rules::{Cursor, Detector, FormatError, Origin, Source};
+use flakewatch_parsers::{Labels, OwnedLabels};
+use flakewatch_rules::{Cursor, Detector, FormatError, Origin};
 use tracing::{info, warn};
 
 use super::checkpoint::{Checkpoint, SavedFile};
@@ -34,7 +34,7 @@ pub struct FollowedLogs {
     chunk: FollowedChunk,
     is_in_hurry: bool,
     discovery: Discovery,
-    labels: Source,
+    labels: OwnedLabels,
     budget_bytes: usize,
     service: Service,
     next_look: Instant,
@@ -99,7 +99,7 @@ impl Input for FollowedLogs {
 }
 
 impl FollowedLogs {
-    pub fn new(discovery: Discovery, labels: Source, budget_bytes: usize, service: &Service) -> FollowedLogs {
+    pub fn new(discovery: Discovery, labels: OwnedLabels, budget_bytes: usize, service: &Service) -> FollowedLogs {
         FollowedLogs {
             by_path: BTreeMap::new(),
             unfinished_round: None,
@@ -214,7 +214,7 @@ impl FollowedLogs {
     }
 
     /// A kubelet's path names its pod. Any other file belongs to the pod that we run in.
-    fn labels_of(&self, name: &str) -> Source {
+    fn labels_of(&self, name: &str) -> OwnedLabels {
         let variable = |name| std::env::var(name).ok().filter(|value: &String| !value.is_empty());
         let mut labels = self.labels.clone();
         labels.node = labels.node.or_else(|| variable("NODE_NAME"));

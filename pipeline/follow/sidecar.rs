@@ -9,13 +9,12 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use flakewatch_rules::FormatError;
+use flakewatch_rules::{FormatError, Setup};
 use tracing::warn;
 
 use super::checkpoint::{Checkpoint, StateDir};
 use super::edges::{Input, Sink};
 use super::reasons::CORRUPT_CHECKPOINT;
-use crate::config::Setup;
 use crate::live::{Engine, InputState, Worker};
 use crate::service::{Service, now_ms};
 
@@ -76,7 +75,7 @@ impl<I: Input> Sidecar<I> {
 
     fn resume(&mut self, mut checkpoint: Checkpoint) -> Result<()> {
         for (key, value) in std::mem::take(&mut checkpoint.correlator) {
-            match self.engine.correlation.restore(&key, Some(value.as_bytes())) {
+            match self.engine.correlator.restore(&key, Some(value.as_bytes())) {
                 Err(corrupt @ FormatError::Corrupt { .. }) => {
                     warn!("skipping a part of the checkpoint: {corrupt}");
                     self.service.input_problem(CORRUPT_CHECKPOINT, 1);
@@ -88,7 +87,7 @@ impl<I: Input> Sidecar<I> {
         for sink in &mut self.sinks {
             sink.resume(&mut checkpoint);
         }
-        self.service.adopt(self.engine.correlation.firing());
+        self.service.adopt(self.engine.correlator.firing(now_ms()));
         self.send()
     }
 
@@ -122,7 +121,7 @@ impl<I: Input> Sidecar<I> {
     fn save(&mut self) {
         let Some(state_dir) = &self.state_dir else { return };
         let mut checkpoint = Checkpoint::default();
-        for (key, value) in self.engine.correlation.snapshot() {
+        for (key, value) in self.engine.correlator.snapshot() {
             if let Ok(json) = String::from_utf8(value) {
                 checkpoint.correlator.insert(key, json);
             }
@@ -162,7 +161,7 @@ impl<I: Input> Worker for Sidecar<I> {
     }
 
     fn pass_time(&mut self) -> Result<()> {
-        self.engine.correlation.tick(self.caught_up_to_ms);
+        self.engine.correlator.tick(now_ms(), self.caught_up_to_ms);
         Ok(())
     }
 
@@ -183,7 +182,7 @@ impl<I: Input> Worker for Sidecar<I> {
     fn finish(&mut self, input: InputState) -> Result<()> {
         if input == InputState::CaughtUp {
             self.input.finish(&mut self.engine);
-            self.engine.correlation.end_input();
+            self.engine.correlator.end_input(now_ms());
         } else {
             warn!("stopping before the end of the files; with --state-dir the next start reads the rest");
         }

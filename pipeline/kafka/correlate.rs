@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::Result;
-use flakewatch_rules::{CorrelatorSettings, Event, FormatError, Output};
+use flakewatch_rules::{CorrelatorSettings, Event, FormatError, LiveCorrelator, Output, Setup};
 use rdkafka::producer::BaseRecord;
 
 use super::bookmark::Bookmark;
@@ -18,8 +18,6 @@ use super::stage::{Slot, Stage};
 use super::topics::SCOPE_PARTITIONS;
 use super::transaction::Transactions;
 use super::{changelog, trouble};
-use crate::config::Setup;
-use crate::live::{Correlation, Storage, correlator_settings};
 use crate::service::now_ms;
 
 const MAX_PENDING_EVENTS: usize = 2000;
@@ -38,7 +36,7 @@ pub struct Correlate {
 
 /// The scopes of one internal partition.
 struct PartitionCorrelator {
-    correlation: Correlation,
+    correlator: LiveCorrelator,
     /// Only correlators that hold something get a share of the budget: one cluster is one scope, on one partition.
     is_used: bool,
     caught_up_to_ms: Option<i64>,
@@ -50,7 +48,7 @@ impl Correlate {
     pub fn new(pipeline: Arc<Pipeline>, setup: &Arc<Setup>) -> Result<Correlate> {
         Ok(Correlate {
             setup: setup.clone(),
-            settings: correlator_settings(&pipeline.config)?,
+            settings: pipeline.config.correlator_settings()?,
             correlators: Vec::new(),
             output: Output::default(),
             pending_events: 0,
@@ -61,12 +59,12 @@ impl Correlate {
 
     fn share_budget(&mut self) {
         let share = self.settings.budget_bytes / self.correlators.iter().filter(|owned| owned.is_used).count().max(1);
-        self.correlators.iter_mut().for_each(|owned| owned.correlation.set_budget(share));
+        self.correlators.iter_mut().for_each(|owned| owned.correlator.set_budget(share));
     }
 
     fn collect_output(&mut self, flush: bool) {
         for owned in &mut self.correlators {
-            let Output { alerts, runs, evictions, scattered } = owned.correlation.take_output(flush);
+            let Output { alerts, runs, evictions, scattered } = owned.correlator.take_output(now_ms(), flush);
             self.output.alerts.extend(alerts);
             self.output.runs.extend(runs);
             self.output.evictions += evictions;
@@ -95,13 +93,13 @@ impl Stage for Correlate {
     fn set_setup(&mut self, setup: &Arc<Setup>) {
         self.setup = setup.clone();
         for owned in &mut self.correlators {
-            owned.correlation.set_setup(setup.clone());
+            owned.correlator.set_setup(setup);
         }
     }
 
     fn restore(&mut self, partitions: &[Partition], pulse: &Pulse) -> Result<()> {
         let fresh = |_| PartitionCorrelator {
-            correlation: Correlation::new(self.setup.clone(), self.settings.clone(), Storage::Changelog),
+            correlator: LiveCorrelator::new(&self.setup, self.settings.clone()),
             is_used: false,
             caught_up_to_ms: None,
             goal: None,
@@ -111,7 +109,7 @@ impl Stage for Correlate {
         let topic = &self.pipeline.topics.state.name;
         changelog::read(&self.pipeline, topic, &numbers, pulse, &mut |slot, key, value| {
             loaded[slot].is_used = true;
-            loaded[slot].correlation.restore(key, value).or_else(|error| self.skip(topic, error))
+            loaded[slot].correlator.restore(key, value).or_else(|error| self.skip(topic, error))
         })?;
         self.correlators = loaded;
         self.share_budget();
@@ -120,7 +118,7 @@ impl Stage for Correlate {
 
     fn resume(&mut self, _: &[Slot]) -> Result<()> {
         for owned in &self.correlators {
-            self.pipeline.service.adopt(owned.correlation.firing());
+            self.pipeline.service.adopt(owned.correlator.firing(now_ms()));
         }
         Ok(())
     }
@@ -138,7 +136,7 @@ impl Stage for Correlate {
         if let Some(produced) = header.and_then(|(_, value)| str::from_utf8(value).ok()?.parse::<i64>().ok()) {
             self.produced_ms.entry(now).and_modify(|oldest| *oldest = produced.min(*oldest)).or_insert(produced);
         }
-        self.correlators[slot].correlation.push(event, now);
+        self.correlators[slot].correlator.push(event, now);
         self.pending_events += 1;
         Ok(())
     }
@@ -154,7 +152,7 @@ impl Stage for Correlate {
             if let Some((time_ms, _)) = owned.goal.take_if(|(_, offset)| slot.position >= *offset) {
                 owned.caught_up_to_ms = Some(time_ms);
             }
-            owned.correlation.tick(owned.caught_up_to_ms);
+            owned.correlator.tick(now_ms(), owned.caught_up_to_ms);
         }
         self.collect_output(false);
     }
@@ -173,7 +171,7 @@ impl Stage for Correlate {
             transaction.send(ResultRecord::of_run(&run.record, topics)?.to_send())?;
         }
         for (owned, slot) in self.correlators.iter_mut().zip(slots) {
-            for (key, value) in owned.correlation.take_changes() {
+            for (key, value) in owned.correlator.take_changes() {
                 let mut record = BaseRecord::to(&topics.state.name).partition(slot.partition.number).key(key.as_str());
                 record.payload = value.as_deref();
                 transaction.send(record)?;
@@ -206,7 +204,7 @@ impl Stage for Correlate {
             std::mem::take(&mut self.output).alerts.into_iter().map(|published| published.alert).collect();
         self.pipeline.service.release(&uncommitted);
         for owned in self.correlators.drain(..) {
-            self.pipeline.service.release(&owned.correlation.firing());
+            self.pipeline.service.release(&owned.correlator.firing(now_ms()));
         }
         self.produced_ms.clear();
         self.pending_events = 0;

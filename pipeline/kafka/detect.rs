@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::Result;
-use flakewatch_parsers::Labels;
-use flakewatch_rules::{CorrelatorSettings, Cursor, Detector, FormatError, Origin, Record, Source};
+use flakewatch_parsers::{Labels, OwnedLabels};
+use flakewatch_rules::{CorrelatorSettings, Cursor, Detector, FormatError, Origin, Record, Setup};
 use rdkafka::message::{Header, OwnedHeaders};
 use rdkafka::producer::BaseRecord;
 
@@ -15,8 +15,7 @@ use super::pipeline::Pipeline;
 use super::stage::{Slot, Stage};
 use super::topics;
 use super::transaction::Transactions;
-use crate::config::Setup;
-use crate::live::{Counts, Detection, correlator_settings};
+use crate::live::{Counts, Detection};
 
 /// The Kafka timestamp of the log record behind an event, in decimal milliseconds.
 pub const PRODUCED_HEADER: &str = "produced_ms";
@@ -25,7 +24,7 @@ const MAX_PENDING_EVENTS: usize = 2000;
 pub struct Detect {
     pipeline: Arc<Pipeline>,
     detection: Detection,
-    labels: Source,
+    labels: OwnedLabels,
     scopes: CorrelatorSettings,
     inputs: Vec<PartitionDetector>,
     pending_events: usize,
@@ -57,7 +56,7 @@ impl Detect {
         Ok(Detect {
             detection: Detection::new(config, setup)?,
             labels: config.source_labels()?,
-            scopes: correlator_settings(config)?,
+            scopes: config.correlator_settings()?,
             inputs: Vec::new(),
             pending_events: 0,
             uncounted: BTreeMap::new(),

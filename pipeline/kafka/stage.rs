@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use flakewatch_rules::Setup;
 
 use super::bookmark::Bookmark;
 use super::cluster::Partition;
 use super::fetcher::Fetched;
 use super::pulse::Pulse;
 use super::transaction::Transactions;
-use crate::config::Setup;
 
 /// An owned partition. Stages know it by its index in the assignment.
 pub struct Slot {

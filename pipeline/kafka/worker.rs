@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
-use flakewatch_rules::FormatError;
+use flakewatch_rules::{FormatError, Setup};
 use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::error::{KafkaError, RDKafkaErrorCode};
 use rdkafka::{Offset, TopicPartitionList};
@@ -27,7 +27,6 @@ use super::route::Route;
 use super::stage::{Slot, Stage};
 use super::transaction::Transactions;
 use super::trouble::{self, Failure};
-use crate::config::Setup;
 use crate::live::{Driver, InputState, Worker};
 
 /// Output waits at most this long for its commit.

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use flakewatch_rules::{Detector, Event, Record, RuleSet, Scanner, Tally};
+use flakewatch_rules::{Detector, Event, Record, RuleSet, Scanner, Setup, Tally};
 
-use crate::config::{Config, Setup};
+use crate::config::Config;
 use crate::service::{Matches, Service, now_ms};
 
 pub struct Detection {

@@ -8,8 +8,8 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use flakewatch_rules::Setup;
 
-use crate::config::Setup;
 use crate::service::{Heartbeat, Service};
 
 /// Where a read has left the input.

@@ -1,13 +1,10 @@
 //! Both stages on one thread, with events passed in memory.
 
-use std::sync::Arc;
-
 use anyhow::Result;
-use flakewatch_rules::{Detector, Output};
+use flakewatch_rules::{Detector, LiveCorrelator, Output, Setup};
 
-use super::correlation::{Correlation, Storage, correlator_settings};
 use super::detection::{Counts, Detection};
-use crate::config::{Config, Setup};
+use crate::config::Config;
 use crate::service::{Service, now_ms};
 
 /// The `source` label of what is read.
@@ -17,29 +14,29 @@ const BATCH_EVENTS: usize = 100;
 
 pub struct Engine {
     pub detection: Detection,
-    pub correlation: Correlation,
+    pub correlator: LiveCorrelator,
     service: Service,
     pending_events: usize,
     has_changed: bool,
 }
 
 impl Engine {
-    pub fn new(config: &Config, service: &Service, setup: &Arc<Setup>, correlator_bytes: usize) -> Result<Engine> {
+    pub fn new(config: &Config, service: &Service, setup: &Setup, correlator_bytes: usize) -> Result<Engine> {
         service.add_source(SOURCE);
-        let mut settings = correlator_settings(config)?;
+        let mut settings = config.correlator_settings()?;
         settings.budget_bytes = correlator_bytes;
         Ok(Engine {
             detection: Detection::new(config, setup)?,
-            correlation: Correlation::new(setup.clone(), settings, Storage::Snapshot),
+            correlator: LiveCorrelator::new(setup, settings),
             service: service.clone(),
             pending_events: 0,
             has_changed: false,
         })
     }
 
-    pub fn set_setup(&mut self, setup: &Arc<Setup>) {
+    pub fn set_setup(&mut self, setup: &Setup) {
         self.detection.set_setup(setup);
-        self.correlation.set_setup(setup.clone());
+        self.correlator.set_setup(setup);
     }
 
     /// Passes a detector's events to the correlator, and counts what it has read.
@@ -51,7 +48,7 @@ impl Engine {
         self.pending_events += events.len();
         let arrived_ms = now_ms();
         for event in events {
-            self.correlation.push(event, arrived_ms);
+            self.correlator.push(event, arrived_ms);
         }
         if has_input || !counts.tally.evictions.is_empty() {
             counts.add_to_metrics(SOURCE, &self.service);
@@ -65,7 +62,7 @@ impl Engine {
 
     pub fn take_output(&mut self, flush: bool) -> Output {
         self.pending_events = 0;
-        self.correlation.take_output(flush)
+        self.correlator.take_output(now_ms(), flush)
     }
 
     /// A detector is gone, and with it a part of what was saved.
@@ -75,7 +72,7 @@ impl Engine {
 
     /// Whether a detector or the correlator has changed since the last call.
     pub fn take_has_changed(&mut self) -> bool {
-        let has_correlator_changed = !self.correlation.take_changes().is_empty();
+        let has_correlator_changed = !self.correlator.take_changes().is_empty();
         std::mem::take(&mut self.has_changed) || has_correlator_changed
     }
 }

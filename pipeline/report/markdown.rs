@@ -6,11 +6,11 @@
 use std::collections::HashSet;
 use std::io::{self, Write};
 
-use flakewatch_rules::printable;
+use flakewatch_rules::{printable, shortened};
 
 use super::Findings;
 use super::outline::{Entry, outline};
-use super::wording::{self, Verdict, counted, shortened};
+use super::wording::{self, Verdict, counted};
 
 /// A GitHub comment holds 65,536 characters. This leaves room for the caller's own.
 const MAX_BYTES: usize = 60_000;
@@ -56,6 +56,7 @@ fn section(entry: &Entry<'_>, with_advice: bool, with_evidence: bool) -> String 
     tests.take(MAX_TESTS_LISTED).for_each(|test| item("Test", Some(code(test))));
     let unlisted = (entry.alike.len() + 1).saturating_sub(MAX_TESTS_LISTED) as u64;
     item("And", (unlisted > 0).then(|| counted(unlisted, "more test")));
+    item("Suite", alert.test.as_ref().and(alert.suite.as_deref()).map(code));
     item("Message", wording::message(alert).map(code));
     item("Code", alert.test.as_ref().and(alert.fields.get("location")).map(|location| code(location)));
     item("At", wording::position(alert).as_deref().map(code));

@@ -31,7 +31,15 @@ pub fn outline(alerts: &[Alert]) -> Vec<Entry<'_>> {
         for &index in siblings {
             let alert = &alerts[index];
             if alert.test.is_some() && consequences[index].is_empty() {
-                let likeness = (alert.fingerprint, &alert.rule, alert.status, alert.outcome, alert.muted, alert.retry);
+                let likeness = (
+                    alert.fingerprint,
+                    &alert.suite,
+                    &alert.rule,
+                    alert.status,
+                    alert.outcome,
+                    alert.muted,
+                    alert.retry,
+                );
                 let first = *first_alike.entry(likeness).or_insert(entries.len());
                 if let Some((_, entry)) = entries.get_mut(first) {
                     entry.alike.push(alert);

@@ -4,11 +4,11 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
-use flakewatch_rules::{Alert, Report, Severity, Status, printable};
+use flakewatch_rules::{Alert, Report, Severity, Status, printable, shortened};
 
 use super::Findings;
 use super::outline::{Entry, outline};
-use super::wording::{self, Verdict, shortened};
+use super::wording::{self, Verdict};
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
@@ -60,6 +60,7 @@ fn write_entry(out: &mut impl Write, entry: &Entry<'_>, with_advice: bool) -> io
     let mut rows = Rows { out, indent: &indent };
     rows.write("test", alert.test.as_deref())?;
     rows.write("and", entry.alike.iter().filter_map(|other| other.test.as_deref()))?;
+    rows.write("suite", alert.test.as_ref().and(alert.suite.as_deref()))?;
     rows.write("message", wording::message(alert))?;
     if alert.test.is_some() {
         rows.write("step", alert.fields.get("step"))?;

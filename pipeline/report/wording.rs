@@ -3,8 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use flakewatch_parsers::clip;
-use flakewatch_rules::{Alert, Id, Outcome, Report, Severity, Status};
+use flakewatch_rules::{Alert, Id, Outcome, Report, Severity, Status, shortened};
 use indicatif::DecimalBytes;
 
 use super::Coverage;
@@ -12,10 +11,6 @@ use super::Coverage;
 /// "1 file", "2 files".
 pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-pub fn shortened(text: &str, limit_bytes: usize) -> Cow<'_, str> {
-    if text.len() > limit_bytes { format!("{}…", clip(text, limit_bytes)).into() } else { text.into() }
 }
 
 /// The severity of a firing alert, and what became of any other.
@@ -42,10 +37,9 @@ pub fn position(alert: &Alert) -> Option<String> {
 
 /// Who wrote the log.
 pub fn origin(alert: &Alert) -> Option<String> {
-    let names = ["cluster", "job", "run", "pull_request", "namespace", "pod", "container", "node"];
     // With --each the run is the path, which the position already shows.
     let is_path = |name: &str, value: &str| name == "run" && alert.source.file.as_deref() == Some(value);
-    let known = names.into_iter().filter_map(|name| Some((name, alert.source.get(name)?)));
+    let known = alert.source.labels.iter();
     let parts: Vec<String> = known
         .filter(|(name, value)| !is_path(name, value))
         .map(|(name, value)| format!("{} {value}", name.replace('_', " ")))
@@ -69,7 +63,7 @@ pub fn occurrence(alert: &Alert) -> Option<String> {
 /// A test's own message, unless the summary has said it.
 pub fn message(alert: &Alert) -> Option<&str> {
     let message = alert.test.as_ref().and(alert.fields.get("message"))?;
-    (!alert.summary.contains(clip(message, 100))).then_some(message)
+    (!alert.summary.contains(&message[..message.floor_char_boundary(100)])).then_some(message)
 }
 
 /// At most about `limit` lines of evidence. The matching line is last, and a block says most at its start.

@@ -5,11 +5,11 @@ use std::path::Path;
 
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
-use flakewatch_parsers::{MAX_LINE_BYTES, clip};
-use flakewatch_rules::{Explanation, Fields, Redactor, Report, Source, explain, printable};
+use flakewatch_parsers::MAX_LINE_BYTES;
+use flakewatch_rules::{Explanation, Fields, Redactor, Report, Setup, Source, explain, printable, shortened};
 use jiff::Timestamp;
 
-use crate::config::{Config, Setup};
+use crate::config::Config;
 use crate::report::counted;
 use crate::scan;
 
@@ -56,8 +56,7 @@ pub fn write(out: &mut impl Write, path: &Path, show_all: bool, config: &Config,
 fn write_explanation(out: &mut impl Write, explanation: Explanation, redactor: &Redactor) -> io::Result<()> {
     let Explanation { formats, source, time_ms, text, matches, near_misses } = explanation;
     writeln!(out, "  format  {}", if formats.is_empty() { "plain text".to_owned() } else { formats.join(" > ") })?;
-    let labels: Fields =
-        Source::NAMES.iter().filter_map(|&name| Some((name.into(), source.get(name)?.into()))).collect();
+    let labels: Fields = Source::names().filter_map(|name| Some((name.into(), source.get(name)?.into()))).collect();
     if !labels.is_empty() {
         writeln!(out, "  source {}", pairs(&labels))?;
     }
@@ -86,9 +85,9 @@ fn write_explanation(out: &mut impl Write, explanation: Explanation, redactor: &
 
 /// Where in `text` a pattern stopped, in words.
 fn stop(text: &str, at: usize, is_secret: impl Fn(&str) -> bool) -> String {
-    let (before, after) = text.split_at(clip(text, at).len());
+    let (before, after) = text.split_at(text.floor_char_boundary(at));
     let column = before.chars().count() + 1;
-    match clip(after, 40) {
+    match &after[..after.floor_char_boundary(40)] {
         "" => "stopped at the end of the line".to_owned(),
         next if is_secret(next) => format!("stopped at column {column}"),
         next => format!("stopped at column {column}, before `{}`", printable(next)),
@@ -97,7 +96,7 @@ fn stop(text: &str, at: usize, is_secret: impl Fn(&str) -> bool) -> String {
 
 /// ` name="value"` for each field.
 fn pairs(fields: &Fields) -> String {
-    fields.iter().map(|(name, value)| format!(" {name}=\"{}\"", printable(clip(value, MAX_TEXT_BYTES)))).collect()
+    fields.iter().map(|(name, value)| format!(" {name}=\"{}\"", printable(&shortened(value, MAX_TEXT_BYTES)))).collect()
 }
 
 /// Blocks, tests' verdicts and shapes over time show only here, since no one line holds them.

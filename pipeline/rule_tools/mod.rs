@@ -13,7 +13,7 @@ use anyhow::{Result, anyhow};
 use clap::Subcommand;
 use flakewatch_rules::{Rule, RuleSet, printable, suggestion};
 
-use crate::config::{Config, RuleFlags, Setup};
+use crate::config::{Config, RuleFlags};
 use crate::{report, triage};
 
 #[derive(clap::Args)]
@@ -65,7 +65,7 @@ enum Tool {
 
 pub fn execute(args: Args, mut config: Config) -> Result<ExitCode> {
     args.rules.apply(&mut config);
-    let setup = Setup::load(&config)?;
+    let setup = config.setup()?;
     let mut out = report::stdout();
     let mut status = ExitCode::SUCCESS;
     match args.tool {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anstyle::{AnsiColor, Style};
 use anyhow::{Result, bail};
-use flakewatch_rules::{Mode, Rule, RuleSet, test_examples};
+use flakewatch_rules::{Rule, RuleSet, test_examples};
 
 use crate::config::Config;
 use crate::report::counted;
@@ -28,7 +28,7 @@ pub fn own_or_built_in<'a>(config: &Config, rules: &'a RuleSet) -> Result<Vec<&'
 pub fn check(out: &mut impl Write, config: &Config, rules: &RuleSet) -> Result<()> {
     config.source_labels()?;
     config.detector_settings()?;
-    config.correlator_settings(Mode::Scan)?;
+    config.correlator_settings()?;
     let chosen = own_or_built_in(config, rules)?;
     let mut warnings = rules.warnings();
     warnings.retain(|warning| chosen.iter().any(|rule| rule.file.name == warning.file));

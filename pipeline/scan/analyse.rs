@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use flakewatch_rules::{Correlator, CorrelatorSettings, Event, Mode, Scanner, Source};
+use flakewatch_parsers::OwnedLabels;
+use flakewatch_rules::{BatchCorrelator, CorrelatorSettings, Event, Scanner, Setup};
 use jiff::Timestamp;
 
 use super::detect::{Message, Reader, Watcher};
@@ -11,7 +12,7 @@ use super::inputs::{self, Input};
 use super::notices::Notices;
 use super::ordered;
 use super::progress::Progress;
-use crate::config::{Config, Setup};
+use crate::config::Config;
 use crate::report::{Analysis, Findings};
 
 #[derive(Default)]
@@ -28,7 +29,7 @@ pub struct Options<'a> {
 /// Paths that are analysed together.
 struct Run {
     name: Option<String>,
-    labels: Source,
+    labels: OwnedLabels,
 }
 
 pub fn analyse(paths: &[PathBuf], config: &Config, setup: &Setup, options: Options<'_>) -> Result<Findings> {
@@ -36,7 +37,7 @@ pub fn analyse(paths: &[PathBuf], config: &Config, setup: &Setup, options: Optio
     // The budget is not divided among threads, since evictions would then depend on their number.
     let mut reader =
         Reader::new(Scanner::new(setup.rules.clone(), config.detector_settings()?), config.memory_bytes() / 2);
-    let settings = config.correlator_settings(Mode::Scan)?;
+    let settings = config.correlator_settings()?;
 
     let mut notices = Notices::default();
     let mut runs = Vec::new();
@@ -47,7 +48,7 @@ pub fn analyse(paths: &[PathBuf], config: &Config, setup: &Setup, options: Optio
             inputs::list(paths, &mut |notice| notices.add(notice)).into_iter().map(|input| (runs.len(), input)),
         );
         runs.push(Run {
-            labels: Source { run: labels.run.clone().or(name.as_deref().map(run_label)), ..labels.clone() },
+            labels: OwnedLabels { run: labels.run.clone().or(name.as_deref().map(run_label)), ..labels.clone() },
             name,
         });
     }
@@ -60,10 +61,7 @@ pub fn analyse(paths: &[PathBuf], config: &Config, setup: &Setup, options: Optio
     let mut collector =
         Collector { runs: &runs, setup, settings, all: options.all, now, correlator: None, analyses: Vec::new() };
     let mut consume = |job: usize, message| match message {
-        Message::Events(events) => {
-            let correlator = collector.correlator_of(jobs[job].0);
-            events.into_iter().for_each(|event| correlator.push(event, now.as_millisecond()));
-        }
+        Message::Events(events) => collector.correlator_of(jobs[job].0).push_all(events),
         Message::Notice(notice) => progress.suspend(|| notices.add(notice)),
     };
     let read = |reader: &mut Reader, job: usize, watcher: Watcher<'_>, send: &mut dyn FnMut(Message)| {
@@ -102,8 +100,7 @@ pub fn analyse(paths: &[PathBuf], config: &Config, setup: &Setup, options: Optio
 /// Labels are cut short at their end, and paths differ at theirs.
 fn run_label(path: &str) -> String {
     const MAX_BYTES: usize = 250;
-    let start = path.char_indices().map(|(at, _)| at).find(|at| path.len() - at <= MAX_BYTES);
-    path[start.unwrap_or(0)..].to_owned()
+    path[path.ceil_char_boundary(path.len().saturating_sub(MAX_BYTES))..].to_owned()
 }
 
 fn size_in_queue(message: &Message) -> usize {
@@ -122,25 +119,24 @@ struct Collector<'a> {
     all: bool,
     now: Timestamp,
     /// Of the first run that has no analysis yet.
-    correlator: Option<Correlator>,
+    correlator: Option<BatchCorrelator>,
     analyses: Vec<Analysis>,
 }
 
 impl Collector<'_> {
-    fn correlator_of(&mut self, run: usize) -> &mut Correlator {
+    fn correlator_of(&mut self, run: usize) -> &mut BatchCorrelator {
         self.finish_before(run);
         let correlator = self.take_correlator();
         self.correlator.insert(correlator)
     }
 
-    fn take_correlator(&mut self) -> Correlator {
-        self.correlator.take().unwrap_or_else(|| Correlator::new(self.setup.rules.clone(), self.settings.clone()))
+    fn take_correlator(&mut self) -> BatchCorrelator {
+        self.correlator.take().unwrap_or_else(|| BatchCorrelator::new(self.setup, self.settings.clone()))
     }
 
     fn finish_before(&mut self, end: usize) {
         for run in &self.runs[self.analyses.len()..end] {
-            let mut report = self.take_correlator().finish(self.all);
-            report.alerts.iter_mut().for_each(|alert| self.setup.policy.apply(alert, self.now));
+            let report = self.take_correlator().finish(self.all, self.now);
             self.analyses.push(Analysis { name: run.name.clone(), report });
         }
     }

@@ -18,12 +18,12 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 use clap::ValueEnum;
-use flakewatch_rules::Report;
+use flakewatch_rules::{Report, Setup};
 
 use self::analyse::{Options, analyse};
 pub use self::plain::read_lines;
 use crate::EXIT_TROUBLE;
-use crate::config::{Config, KafkaFlags, LabelFlags, RuleFlags, Setup};
+use crate::config::{Config, KafkaFlags, LabelFlags, RuleFlags};
 use crate::report::{self, Findings};
 use crate::triage::{self, TrendFormat};
 
@@ -103,7 +103,7 @@ pub fn execute(args: Args, mut config: Config) -> Result<ExitCode> {
         Some(threads) => threads.get(),
         None => std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_DEFAULT_THREADS)),
     };
-    let setup = Setup::load(&config)?;
+    let setup = config.setup()?;
     let findings =
         analyse(&paths, &config, &setup, Options { all: args.all, each: args.each, threads, watcher: None })?;
 

@@ -18,7 +18,7 @@ pub fn publish(config: &KafkaConfig, findings: &Findings) -> Result<()> {
     let is_published = |alert: &&Alert| alert.severity != Severity::Info && alert.status != Status::Superseded;
     let alerts: Vec<_> = findings.reports().flat_map(|report| &report.alerts).filter(is_published).collect();
     let runs: Vec<_> = findings.reports().flat_map(|report| &report.runs).collect();
-    if runs.iter().all(|run| run.source.run.is_none()) {
+    if runs.iter().all(|run| run.source.labels.run.is_none()) {
         say("note: nothing names this run, so trends cannot tell it from others; add --label run=NAME");
     }
 

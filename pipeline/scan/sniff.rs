@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 
-use flakewatch_parsers::{is_binary_record, is_junit};
+use flakewatch_parsers::{is_binary_record, is_report_file};
 
 use crate::lines::LineEnds;
 
@@ -15,8 +15,11 @@ pub enum Kind {
     Zstd,
     Zip,
     Tar,
-    Utf16 { missing_bom: &'static [u8] },
-    Junit,
+    Utf16 {
+        missing_bom: &'static [u8],
+    },
+    /// A runner's report on its tests, such as JUnit XML.
+    Report,
     Records,
     Text(LineEnds),
     Unsupported(&'static str),
@@ -76,7 +79,7 @@ fn kind_of(head: &[u8]) -> Kind {
         [0x7f, b'E', b'L', b'F', ..] | [0x89, b'P', b'N', b'G', ..] | [0xff, 0xd8, 0xff, ..] => BINARY,
         [b'%', b'P', b'D', b'F', b'-', ..] => BINARY,
         _ if is_binary_record(head) => Kind::Records,
-        _ if is_junit(head) => Kind::Junit,
+        _ if is_report_file(head) => Kind::Report,
         _ if is_utf16(head, u16::from_le_bytes) => Kind::Utf16 { missing_bom: b"\xff\xfe" },
         _ if is_utf16(head, u16::from_be_bytes) => Kind::Utf16 { missing_bom: b"\xfe\xff" },
         _ if is_binary(head) => BINARY,

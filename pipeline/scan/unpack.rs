@@ -32,7 +32,7 @@ pub struct Member {
 
 pub enum Content<'a> {
     Text(&'a mut dyn Read, LineEnds),
-    Junit(&'a mut dyn Read),
+    Report(&'a mut dyn Read),
     /// MessagePack or protobuf.
     Records(&'a [u8]),
 }
@@ -98,7 +98,7 @@ fn peel_kind(
 ) -> io::Result<()> {
     match kind {
         Kind::Text(ends) => visitor.content(member, Content::Text(reader, ends)),
-        Kind::Junit => visitor.content(member, Content::Junit(reader)),
+        Kind::Report => visitor.content(member, Content::Report(reader)),
         Kind::Gzip => peel(member, &mut MultiGzDecoder::new(reader), allowance, visitor),
         Kind::Zstd => peel(member, &mut zstd::Decoder::new(reader)?, allowance, visitor),
         Kind::Utf16 { missing_bom } => {
@@ -206,7 +206,8 @@ impl Read for Rationed<'_> {
 impl Member {
     fn inside(&self, path: &str) -> Member {
         const MAX_PATH_BYTES: usize = 4096;
-        let path = flakewatch_parsers::clip(path.trim_start_matches("./").trim_start_matches('/'), MAX_PATH_BYTES);
+        let path = path.trim_start_matches("./").trim_start_matches('/');
+        let path = &path[..path.floor_char_boundary(MAX_PATH_BYTES)];
         Member { name: format!("{}!/{}", self.name, printable(path)), modified_ms: self.modified_ms }
     }
 }

@@ -261,7 +261,7 @@ impl Metrics {
 
     fn count_run(&self, update: &RunUpdate) {
         let mut labels = lock(&self.labels);
-        let job = job_label(update.record.source.job.as_deref());
+        let job = job_label(update.record.source.labels.job.as_deref());
         let job = if labels.jobs.admits(&job, MAX_JOBS) { &job } else { OTHER };
         self.start_job(job);
         self.runs_seen.with_label_values(&[job]).inc_by(update.is_first.into());

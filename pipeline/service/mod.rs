@@ -23,7 +23,7 @@ use axum::extract::State;
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
 use axum::routing::get;
-use flakewatch_rules::{Alert, Output, Tally};
+use flakewatch_rules::{Alert, Output, Setup, Tally};
 use jiff::Timestamp;
 use tracing::{info, warn};
 
@@ -33,7 +33,7 @@ pub use self::health::Heartbeat;
 pub use self::metrics::Matches;
 use self::metrics::{CORRELATOR_STATE, Metrics, SCATTERED_STREAM};
 use self::reload::Reloader;
-use crate::config::{Config, Setup};
+use crate::config::Config;
 
 const LAST_FLUSH: Duration = Duration::from_secs(2);
 

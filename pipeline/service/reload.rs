@@ -8,11 +8,11 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::Result;
-use flakewatch_rules::RuleFile;
+use flakewatch_rules::{RuleFile, Setup};
 use tracing::{error, info, warn};
 
 use super::Service;
-use crate::config::{Config, Setup};
+use crate::config::Config;
 
 const POLL: Duration = Duration::from_secs(1);
 /// A file that is being rewritten is empty for a moment, and an empty file is a valid one.
@@ -75,7 +75,7 @@ impl Reloader {
 }
 
 fn load_and_warn(config: &Config) -> Result<Setup> {
-    let setup = Setup::load(config)?;
+    let setup = config.setup()?;
     setup.rules.warnings().iter().for_each(|warning| warn!("{warning}"));
     Ok(setup)
 }

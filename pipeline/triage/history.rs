@@ -131,7 +131,7 @@ fn alert_bytes(alert: &Alert) -> usize {
 }
 
 fn source_bytes(source: &Source) -> usize {
-    text_bytes(Source::NAMES.iter().filter_map(|name| source.get(name)))
+    text_bytes(Source::names().filter_map(|name| source.get(name)))
 }
 
 fn text_bytes(texts: impl IntoIterator<Item = impl AsRef<str>>) -> usize {
@@ -181,7 +181,7 @@ mod tests {
         }
         let bytes = history.alerts.values().map(|kept| kept.bytes).chain(history.runs.values().map(|kept| kept.bytes));
         assert_eq!(bytes.sum::<usize>(), history.bytes);
-        assert!(history.runs().any(|run| run.source.run.as_deref() == Some("1999")));
+        assert!(history.runs().any(|run| run.source.labels.run.as_deref() == Some("1999")));
         assert!(history.runs().all(|run| history.alerts().any(|alert| alert.source == run.source)));
     }
 }

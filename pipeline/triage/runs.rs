@@ -13,7 +13,7 @@ use super::is_failure;
 pub type RunKey<'a> = [Option<&'a str>; 3];
 
 pub fn key_of(source: &Source) -> RunKey<'_> {
-    [source.cluster.as_deref(), source.job.as_deref(), source.run.as_deref()]
+    [source.labels.cluster.as_deref(), source.labels.job.as_deref(), source.labels.run.as_deref()]
 }
 
 /// A run, or with no name, what a cluster or job logged outside any.
@@ -87,14 +87,14 @@ impl<'a> Runs<'a> {
 
     /// Where in `all` the named run of `source` is.
     pub fn position(&self, source: &'a Source) -> Option<usize> {
-        source.run.as_ref().and_then(|_| self.positions.get(&key_of(source)).copied())
+        source.labels.run.as_ref().and_then(|_| self.positions.get(&key_of(source)).copied())
     }
 }
 
 impl<'a> Run<'a> {
     fn note(&mut self, source: &'a Source, time: Option<Timestamp>) {
         [self.cluster, self.job, self.name] = key_of(source);
-        self.pull_request = self.pull_request.max(source.pull_request.as_deref());
+        self.pull_request = self.pull_request.max(source.labels.pull_request.as_deref());
         self.time = self.time.into_iter().chain(time).min();
     }
 

@@ -201,7 +201,9 @@ mod tests {
     #[test]
     fn pull_requests_count_only_for_a_failure_seen_nowhere_else() {
         let mut records = records("e2e", 23);
-        records[20..].iter_mut().for_each(|record| record.source.pull_request = record.source.run.clone());
+        records[20..]
+            .iter_mut()
+            .for_each(|record| record.source.labels.pull_request = record.source.labels.run.clone());
         let alerts =
             [(1, 1), (21, 1), (22, 1), (23, 1), (22, 2)].map(|(run, fingerprint)| alert("e2e", run, fingerprint));
         let trends = Trends::new(&alerts, &records);
@@ -225,7 +227,7 @@ mod tests {
     #[test]
     fn a_failure_outside_runs_has_no_verdict() {
         let mut alert = alert("e2e", 1, 1);
-        alert.source.run = None;
+        alert.source.labels.run = None;
         assert_eq!(figures(&Trends::new([&alert], []).groups[0]), (0, 0, None, None));
     }
 

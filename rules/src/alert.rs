@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
 
+use flakewatch_parsers::{LABEL_NAMES, OwnedLabels, Position};
 use jiff::Timestamp;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -32,6 +33,9 @@ pub struct Alert {
     pub fields: Fields,
     /// The failed test's name.
     pub test: Option<String>,
+    /// The package, class or suite of the test, or the suite that failed as a whole.
+    #[serde(default)]
+    pub suite: Option<String>,
     pub outcome: Option<Outcome>,
     /// How often the test was tried.
     pub attempts: Option<u32>,
@@ -74,6 +78,11 @@ impl Alert {
     pub fn is_firing_error(&self) -> bool {
         self.status == Status::Firing && self.severity == Severity::Error
     }
+
+    /// This alert as it is before mutes and known issues are applied.
+    pub(crate) fn without_policy(self) -> Alert {
+        Alert { muted: false, mute_reason: None, known_issue: None, owner: None, regression: false, ..self }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
@@ -113,14 +122,8 @@ pub enum Outcome {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Source {
-    pub cluster: Option<String>,
-    pub job: Option<String>,
-    pub run: Option<String>,
-    pub pull_request: Option<String>,
-    pub namespace: Option<String>,
-    pub pod: Option<String>,
-    pub container: Option<String>,
-    pub node: Option<String>,
+    #[serde(flatten)]
+    pub labels: OwnedLabels,
     pub file: Option<String>,
     /// From 1.
     pub line: Option<u64>,
@@ -131,25 +134,40 @@ pub struct Source {
 
 impl Source {
     /// The names that [`Source::get`] knows.
-    pub const NAMES: &[&str] =
-        &["cluster", "job", "run", "pull_request", "namespace", "pod", "container", "node", "file", "topic"];
+    pub fn names() -> impl Iterator<Item = &'static str> + Clone {
+        LABEL_NAMES.iter().copied().chain(["file", "topic"])
+    }
 
-    fn values(&self) -> [&Option<String>; 10] {
-        let Source { cluster, job, run, pull_request, namespace, pod, container, node, file, topic, .. } = self;
-        [cluster, job, run, pull_request, namespace, pod, container, node, file, topic]
+    pub fn has_name(name: &str) -> bool {
+        Source::names().any(|known| known == name)
     }
 
     pub fn get(&self, name: &str) -> Option<&str> {
-        self.values()[Source::NAMES.iter().position(|known| *known == name)?].as_deref()
+        match name {
+            "file" => self.file.as_deref(),
+            "topic" => self.topic.as_deref(),
+            label => self.labels.get(label).map(String::as_str),
+        }
+    }
+
+    pub(crate) fn position(&self) -> Position {
+        let offset = self.offset.unwrap_or_default();
+        self.line.map_or(Position::in_partition(offset), |line| Position::in_file(offset, line))
+    }
+
+    /// The same file or partition, at `position`.
+    pub(crate) fn at(self, position: Position) -> Source {
+        Source { line: position.line.map(u64::from), offset: self.offset.and(Some(position.offset)), ..self }
     }
 
     /// Whether each named value fits its glob.
     pub(crate) fn fits(&self, globs: &BTreeMap<String, String>) -> bool {
-        globs.iter().all(|(name, glob)| self.get(name).is_some_and(|value| crate::fits_glob(glob, value)))
+        globs.iter().all(|(name, glob)| self.get(name).is_some_and(|value| crate::Wildcards::new(glob).matches(value)))
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        size_of::<Source>() + self.values().into_iter().flatten().map(|value| value.len() + 16).sum::<usize>()
+        let values = self.labels.iter().map(|(_, value)| value).chain(&self.file).chain(&self.topic);
+        size_of::<Source>() + values.map(|value| value.len() + 16).sum::<usize>()
     }
 }
 

@@ -1,15 +1,14 @@
 //! What detectors tell the correlator. On Kafka this is the format of the internal topic.
 
-use std::fmt;
 use std::sync::Arc;
 
-use flakewatch_parsers::{Framework, Moment, SuiteResult};
-use serde::de::DeserializeOwned;
+use flakewatch_parsers::{Failure, Mark, Mention, Moment, RunnerName};
 use serde::{Deserialize, Serialize};
 
-use crate::{Fields, Id, Source};
+use crate::stored::version_1;
+use crate::{Fields, FormatError, Id, Source, StoredFormat};
 
-const EVENT_VERSION: u32 = 1;
+const FORMAT: StoredFormat = StoredFormat::new("match record", 2);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Event {
@@ -25,50 +24,62 @@ pub struct Event {
     /// It came in a Kafka record with no key.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) unkeyed: bool,
-    /// It came from a report, which may repeat a log.
+    /// It came from a report file, which may repeat a log.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub(crate) from_junit: bool,
+    pub(crate) from_report: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Kind {
-    /// Lines with equal findings within one second.
-    Lines {
-        count: u64,
-        last: Option<Moment>,
-    },
+    Lines(Lines),
     /// `message` identifies the crash without its trace, which a repeat of it may lack.
     Crash {
         message: Id,
         has_trace: bool,
     },
-    Failure(Box<TestFailure>),
+    Failure(Box<Failure>),
     /// What the stream's open blocks would give if they ended now. Whatever comes of them next replaces it.
     Provisional(Vec<Event>),
-    SuiteStarted(String),
-    SuiteEnded(SuiteResult),
-    SpecReported,
-    SpecBoundary,
-    SpecSkipped(String),
-    SpecRetried,
-    /// The running spec has failed. Its report comes later.
-    FailureNoticed,
-    Steps(Steps),
-    NamespaceDestroyed(String),
-    GoTestRunning(String),
-    GoTestPassed(String),
-    /// What the running test's failure is, should it fail with nothing further to say.
-    GoTestLogged(Box<TestFailure>),
-    GoPackageEnded {
-        package: String,
-        passed: bool,
+    Mark {
+        runner: RunnerName,
+        mark: Mark,
     },
+    Steps(Steps),
     /// A file has been read to its end. The event's time is the last in it.
     InputEnded,
 }
 
-/// How far the running spec has come.
+impl Kind {
+    /// Whether an alert may come of it at once.
+    pub fn may_alert(&self) -> bool {
+        match self {
+            Kind::Failure(failure) => failure.has_verdict(),
+            _ => matches!(self, Kind::Lines(_) | Kind::Crash { .. }),
+        }
+    }
+}
+
+/// Lines with equal findings within one second.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Lines {
+    pub count: u64,
+    pub last: Option<Moment>,
+    /// The test that their records say printed them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub test: Option<String>,
+    /// The line is also a suite's result.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_result: bool,
+}
+
+impl Lines {
+    pub fn one(time: Option<Moment>) -> Lines {
+        Lines { count: 1, last: time, test: None, is_result: false }
+    }
+}
+
+/// How far the running test has come.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Steps {
@@ -92,6 +103,9 @@ pub(crate) struct Finding {
     pub role: Role,
     pub fields: Fields,
     pub retry: bool,
+    /// That of the crash that it was found in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub signature: Option<Id>,
     /// The rule that covers the same text better.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub superseded_by: Option<Arc<str>>,
@@ -106,23 +120,6 @@ pub(crate) enum Role {
     Then,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub(crate) struct TestFailure {
-    pub framework: Framework,
-    pub test: Option<String>,
-    /// `message`, `location`, `step` and `phase`.
-    pub fields: Fields,
-    /// The start of the failure's own text, in which a cause's key may be named.
-    pub text: String,
-    pub attempts: u32,
-    pub duration_ms: Option<i64>,
-    pub flaked: bool,
-    pub listed: bool,
-    pub partial: bool,
-    pub sounds_like_failure: bool,
-}
-
 impl Role {
     /// What follows a rule's id to show which of its lists matched.
     pub fn suffix(self) -> &'static str {
@@ -135,6 +132,11 @@ impl Role {
 }
 
 impl Finding {
+    /// Whether it is a match of its rule that no other rule covers better.
+    pub fn is_live_match(&self) -> bool {
+        self.role == Role::Match && self.superseded_by.is_none()
+    }
+
     pub fn bytes(&self) -> usize {
         size_of::<Finding>() + fields_bytes(&self.fields)
     }
@@ -156,16 +158,14 @@ impl Event {
             findings: Vec::new(),
             kind,
             unkeyed: false,
-            from_junit: false,
+            from_report: false,
         }
     }
 
     /// Roughly how much memory it holds.
     pub fn bytes(&self) -> usize {
         let of_kind = match &self.kind {
-            Kind::Failure(failure) | Kind::GoTestLogged(failure) => {
-                failure.text.len() + 2 * fields_bytes(&failure.fields)
-            }
+            Kind::Failure(failure) => failure.bytes(),
             Kind::Provisional(events) => events.iter().map(Event::bytes).sum(),
             _ => 0,
         };
@@ -180,73 +180,29 @@ impl Event {
     /// The time in the log, since the epoch.
     pub fn time_ms(&self) -> Option<i64> {
         match &self.kind {
-            Kind::Lines { last, .. } => last.or(self.time),
+            Kind::Lines(lines) => lines.last.or(self.time),
             _ => self.time,
         }
         .map(|time| time.ms)
     }
 
     pub fn encode(&self) -> Vec<u8> {
-        encode(EVENT_VERSION, self)
+        FORMAT.encode(self)
     }
 
     pub fn decode(bytes: &[u8]) -> Result<Event, FormatError> {
-        decode("match record", EVENT_VERSION, bytes)
+        FORMAT.decode_or_migrate(bytes, version_1::event)
     }
 
     /// Each match of a rule in this event: the rule, its fields, and how many lines or blocks it stands for.
     pub fn matches(&self) -> impl Iterator<Item = (&str, &Fields, u64)> {
         let count = match &self.kind {
-            Kind::Lines { count, .. } => *count,
+            Kind::Lines(lines) => lines.count,
             Kind::Crash { .. } => 1,
-            Kind::Failure(failure) => u64::from(!failure.listed),
+            Kind::Failure(failure) => u64::from(failure.mention == Mention::Report),
             _ => 0,
         };
         let matches = self.findings.iter().filter(move |finding| count > 0 && finding.role == Role::Match);
         matches.map(move |finding| (&*finding.rule, &finding.fields, count))
-    }
-}
-
-/// Stored data that this release cannot read.
-#[derive(Debug, PartialEq)]
-pub enum FormatError {
-    Newer { what: &'static str, found: u32, known: u32 },
-    Corrupt { what: &'static str, reason: String },
-}
-
-impl fmt::Display for FormatError {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            FormatError::Newer { what, found, known } => write!(
-                formatter,
-                "the {what} has format version {found}, and this flakewatch reads up to version {known}: \
-                 run the newer release that wrote it"
-            ),
-            FormatError::Corrupt { what, reason } => write!(formatter, "the {what} is unreadable: {reason}"),
-        }
-    }
-}
-
-impl std::error::Error for FormatError {}
-
-#[derive(Serialize, Deserialize)]
-struct Versioned<T> {
-    version: u32,
-    data: T,
-}
-
-pub(crate) fn encode(version: u32, data: &impl Serialize) -> Vec<u8> {
-    serde_json::to_vec(&Versioned { version, data }).expect("stored types have only string keys")
-}
-
-pub(crate) fn decode<T: DeserializeOwned>(what: &'static str, known: u32, bytes: &[u8]) -> Result<T, FormatError> {
-    let whole = serde_json::from_slice::<Versioned<T>>(bytes);
-    let version = match &whole {
-        Ok(whole) => Some(whole.version),
-        Err(_) => serde_json::from_slice::<Versioned<serde::de::IgnoredAny>>(bytes).ok().map(|any| any.version),
-    };
-    match version.filter(|&found| found > known) {
-        Some(found) => Err(FormatError::Newer { what, found, known }),
-        None => whole.map(|whole| whole.data).map_err(|error| FormatError::Corrupt { what, reason: error.to_string() }),
     }
 }

@@ -1,34 +1,11 @@
-//! Runs the whole engine on a short log, as a rule's examples need.
+//! Checks a rule against the examples in its file.
 
 use std::sync::Arc;
 
+use flakewatch_parsers::OwnedLabels;
+
 use crate::language::spec::Example;
-use crate::{
-    Alert, Correlator, CorrelatorSettings, Detector, DetectorSettings, Diagnostic, Mode, Origin, Report, Rule, RuleSet,
-    Scanner, Source, Status,
-};
-
-const BUDGET_BYTES: usize = 32 << 20;
-/// Times without a year are placed before the end of 2024, which has a February 29.
-pub(crate) const MODIFIED_MS: i64 = 1_735_689_599_000;
-
-/// The alerts that `scan` gives for `log`.
-pub fn analyse(rules: &Arc<RuleSet>, log: &str, all: bool) -> Vec<Alert> {
-    report(&mut Scanner::new(rules.clone(), DetectorSettings::default()), rules, Source::default(), log, all).alerts
-}
-
-fn report(scanner: &mut Scanner, rules: &Arc<RuleSet>, labels: Source, log: &str, all: bool) -> Report {
-    let path = labels.file.clone().unwrap_or_else(|| "example".into());
-    let mut detector = Detector::new(Origin::File { path, modified_ms: MODIFIED_MS }, labels.clone(), BUDGET_BYTES);
-    if !flakewatch_parsers::is_junit(log.as_bytes()) || detector.push_junit(scanner, log.as_bytes()).is_err() {
-        detector.push_lines(scanner, log.as_bytes());
-    }
-    detector.finish(scanner);
-    let settings = CorrelatorSettings { scope: Vec::new(), mode: Mode::Scan, budget_bytes: BUDGET_BYTES };
-    let mut correlator = Correlator::new(rules.clone(), settings);
-    detector.take_events().into_iter().for_each(|event| correlator.push(event, 0));
-    correlator.finish(all)
-}
+use crate::{Alert, DetectorSettings, Diagnostic, Rule, RuleSet, Scanner, Setup, Status, analyse};
 
 /// How many examples `rule` has, and what is wrong with those that fail.
 pub fn test_examples(rules: &Arc<RuleSet>, rule: &Rule) -> (usize, Vec<Diagnostic>) {
@@ -36,13 +13,15 @@ pub fn test_examples(rules: &Arc<RuleSet>, rule: &Rule) -> (usize, Vec<Diagnosti
     let written = rule.file.parse().ok().and_then(|specs| specs.into_iter().find(|spec| spec.id == *rule.id));
     let examples = written.map(|spec| spec.examples).unwrap_or_default();
     let mut scanner = Scanner::new(rules.clone(), DetectorSettings::default());
+    // An example comes from a source that fits the rule's conditions on it.
+    let fitting = |name: &str| rule.spec.source.get(name).map(|glob| glob.replace('*', "x"));
+    let (setup, path) = (Setup::of_rules(rules.clone()), fitting("file").unwrap_or_else(|| "example".into()));
     let mut failures = Vec::new();
     for (key, list) in [("match:", &examples.matching), ("no_match:", &examples.no_match)] {
         for (index, example) in list.iter().map(|entry| &entry.0).enumerate() {
-            // An example comes from a source that fits the rule's conditions on it.
-            let fitting = rule.spec.source.iter().map(|(name, glob)| (name.clone(), glob.replace('*', "x").into()));
-            let labels = serde_json::from_value(serde_json::Value::Object(fitting.collect())).unwrap_or_default();
-            let alerts = report(&mut scanner, rules, labels, &example.log, true).alerts;
+            let alerts =
+                analyse(&setup, &mut scanner, &path, OwnedLabels::from_fn(fitting), example.log.as_bytes(), true)
+                    .alerts;
             let own: Vec<&Alert> =
                 alerts.iter().filter(|alert| alert.rule == *rule.id && alert.status != Status::Superseded).collect();
             let fault = match (key, own.first()) {

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use flakewatch_parsers::{Decoder, Envelope, Line, Moment, Sink};
+use flakewatch_parsers::{Envelope, Line, Moment, Sink};
 
-use crate::detect::origin::{place, with_labels};
-
+use crate::detect::clock::place;
+use crate::detect::origin::shown_labels;
 use crate::language::matcher::{Form, Matcher};
 use crate::language::syntax::Part;
 use crate::{DetectorSettings, Fields, Rule, RuleSet, Source};
@@ -39,7 +39,7 @@ pub struct NearMiss {
 /// One explanation for each line in `record`.
 pub fn explain(rules: &Arc<RuleSet>, settings: &DetectorSettings, record: &[u8], now_ms: i64) -> Vec<Explanation> {
     let mut explainer = Explainer { rules, settings, now_ms, explanations: Vec::new() };
-    Decoder::new(settings.format, settings.mapping.clone()).decode(record, &Envelope::default(), &mut explainer);
+    settings.decoder().decode(record, &Envelope::default(), &mut explainer);
     explainer.explanations
 }
 
@@ -52,7 +52,7 @@ struct Explainer<'a> {
 
 impl Sink for Explainer<'_> {
     fn line(&mut self, envelope: &Envelope<'_>, line: &Line<'_>) {
-        let source = with_labels(envelope.labels);
+        let source = Source { labels: shown_labels(envelope.labels), ..Source::default() };
         let (every, mut findings): (Vec<_>, _) = (self.rules.matchers().map(|(at, _)| at).collect(), Vec::new());
         self.rules.find(&every, line, None, &|| source.clone(), &mut findings);
         self.rules.settle(&mut findings);

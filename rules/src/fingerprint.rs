@@ -5,23 +5,11 @@
 
 use std::ops::Range;
 
-use flakewatch_parsers::{Crash, clip};
+use flakewatch_parsers::Crash;
 
 use crate::{Id, stable_hash};
 
-const FRAMES_IN_SIGNATURE: usize = 3;
-/// Frames that every crash has: the runtime, and the code that recovers or reports a panic.
-const PLUMBING: &[&str] = &[
-    "runtime.",
-    "runtime/",
-    "internal/",
-    "panic",
-    "testing.",
-    "net/http.",
-    "golang.org/x/net/http2.",
-    "k8s.io/apimachinery/pkg/util/runtime.",
-    "github.com/onsi/ginkgo",
-];
+const MAX_TEXT_BYTES: usize = 4096;
 
 /// Where `text` holds something that differs from one occurrence to the next: a time, an address, an id, a
 /// generated name, a duration or a line number.
@@ -99,7 +87,7 @@ fn varying_length(before: &[u8], text: &str) -> usize {
 
 /// `text` with what varies replaced by `*`, and the entries of Go maps in order.
 pub(crate) fn normalise(text: &str) -> String {
-    let text = clip(text, 4096);
+    let text = &text[..text.floor_char_boundary(MAX_TEXT_BYTES)];
     let (mut plain, mut done) = (String::with_capacity(text.len()), 0);
     for span in varying_spans(text) {
         plain.extend([&text[done..span.start], "*"]);
@@ -135,18 +123,8 @@ pub(crate) fn of_text<'a>(parts: impl IntoIterator<Item = &'a str>) -> Id {
 
 /// A crash's message and its top frames outside the runtime.
 pub(crate) fn of_crash(crash: &Crash) -> Id {
-    let names = crash.frames.iter().map(|frame| match frame.function.as_str() {
-        "" => file_name(&frame.file),
-        function => function.rsplit("vendor/").next().unwrap_or(function),
-    });
-    // Above the last call of panic are only the deferred functions that it ran.
-    let raised =
-        crash.frames.iter().rposition(|frame| frame.function == "panic" || frame.function == "runtime.gopanic");
-    let own = names.skip(raised.unwrap_or(0)).filter(|name| !PLUMBING.iter().any(|start| name.starts_with(start)));
-    // Closures are numbered in order of appearance, which edits change.
-    let own = own.map(|name| name.split_once(".func").map_or(name, |(outer, _)| outer));
     let message = normalise(&crash.message);
-    Id(stable_hash([message.as_str()].into_iter().chain(own.take(FRAMES_IN_SIGNATURE))))
+    Id(stable_hash([&message].into_iter().chain(&crash.own_frames).map(String::as_str)))
 }
 
 /// A failed test that no rule explains: its message, and the file that it failed in.
@@ -166,7 +144,7 @@ pub(crate) fn file_name(location: &str) -> &str {
 
 #[cfg(test)]
 mod tests {
-    use flakewatch_parsers::{CrashKind, Frame};
+    use flakewatch_parsers::BlockKind;
 
     use super::*;
 
@@ -194,24 +172,10 @@ mod tests {
         assert_ne!(of("one"), of("other"));
     }
 
-    fn crash(functions: &[&str]) -> Crash {
-        let frames =
-            functions.iter().map(|function| Frame { function: function.to_string(), file: String::new() }).collect();
-        Crash { kind: CrashKind::Panic, message: "index out of range [3]".into(), frames, complete: true, test: None }
-    }
-
-    #[test]
-    fn a_crash_is_the_same_however_it_was_caught() {
-        let fatal = of_crash(&crash(&["example.com/a.Pick.func1", "example.com/a.Sync"]));
-        let caught = [
-            "x/vendor/k8s.io/apimachinery/pkg/util/runtime.HandleCrash",
-            "example.com/a.guard",
-            "panic",
-            "example.com/a.Pick.func2",
-            "example.com/a.Sync",
-        ];
-        assert_eq!(of_crash(&crash(&caught)), fatal);
-        assert_ne!(of_crash(&crash(&["example.com/a.Drop", "example.com/a.Sync"])), fatal);
+    fn crash(own_frames: &[&str]) -> Crash {
+        let (message, own_frames) =
+            ("index out of range [3]".into(), own_frames.iter().map(|&name| name.into()).collect());
+        Crash { kind: BlockKind::Panic, message, frames: Vec::new(), own_frames, is_complete: true }
     }
 
     #[test]

@@ -8,7 +8,7 @@ use jiff::tz::Offset;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::{Alert, Id, Source, fits_glob, suggestion};
+use crate::{Alert, Id, Source, Wildcards, suggestion};
 
 /// Keeps alerts from Alertmanager. They are still counted and published. Every key given must fit.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -53,8 +53,8 @@ impl Policy {
             if mute.rule.is_none() && mute.test.is_none() && mute.fingerprint.is_none() && mute.source.is_empty() {
                 return Err(("a mute needs a `rule`, `test`, `fingerprint` or `source`".into(), mute.reason.clone()));
             }
-            if let Some(name) = mute.source.keys().find(|name| !Source::NAMES.contains(&name.as_str())) {
-                let help = suggestion(name, Source::NAMES.iter().copied()).unwrap_or_default();
+            if let Some(name) = mute.source.keys().find(|name| !Source::has_name(name)) {
+                let help = suggestion(name, Source::names()).unwrap_or_default();
                 return Err((format!("a source has no `{name}`; {help}"), name.clone()));
             }
         }
@@ -68,12 +68,14 @@ impl Policy {
     pub fn apply(&self, alert: &mut Alert, now: Timestamp) {
         let day = |time: Timestamp| Offset::UTC.to_datetime(time).date();
         let is_about = |rule: &Option<String>, fingerprint: Option<Id>| {
-            rule.as_ref().is_none_or(|glob| fits_glob(glob, &alert.rule))
+            rule.as_ref().is_none_or(|glob| Wildcards::new(glob).matches(&alert.rule))
                 && fingerprint.is_none_or(|id| id == alert.fingerprint)
         };
         let mute = self.mutes.iter().find(|mute| {
-            let fits_test =
-                mute.test.as_ref().is_none_or(|glob| alert.test.as_ref().is_some_and(|test| fits_glob(glob, test)));
+            let fits_test = mute
+                .test
+                .as_ref()
+                .is_none_or(|glob| alert.test.as_ref().is_some_and(|test| Wildcards::new(glob).matches(test)));
             day(now) <= mute.until
                 && is_about(&mute.rule, mute.fingerprint)
                 && fits_test

@@ -6,8 +6,9 @@ use std::sync::{Arc, OnceLock};
 use flakewatch_parsers::Line;
 
 use crate::event::{Finding, Role};
+use crate::language::fields::add_absent;
 use crate::language::load::{PackAnchors, Written};
-use crate::language::matcher::{BlockView, Filter, Matcher, add_absent, patterns};
+use crate::language::matcher::{BlockView, Filter, Matcher, patterns};
 use crate::language::pattern::Pattern;
 use crate::language::spec::MatcherSpec;
 use crate::language::syntax::Fault;
@@ -197,7 +198,7 @@ impl Rule {
             conditions.clone().all(|condition| condition.holds(&fields)).then_some(fields)
         })?;
         let retry = matcher.retry.unwrap_or(self.spec.retry);
-        Some(Finding { rule: self.id.clone(), role: matcher.role, fields, retry, superseded_by: None })
+        Some(Finding { rule: self.id.clone(), role: matcher.role, fields, retry, signature: None, superseded_by: None })
     }
 
     /// Constants, extracted fields, and the pod or namespace that a structured line names.

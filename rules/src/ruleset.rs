@@ -127,8 +127,12 @@ impl RuleSet {
         source: &dyn Fn() -> Source,
         findings: &mut Vec<Finding>,
     ) {
-        let message = block.fields.get("message").map_or("", String::as_str);
-        Line::with(message, |line| self.find(&self.block_matchers, line, Some(block), source, findings));
+        Line::with(block.message, |line| self.find(&self.block_matchers, line, Some(block), source, findings));
+    }
+
+    /// Those of `findings` whose rules are still in force, each with its rule.
+    pub(crate) fn in_force<'a>(&'a self, findings: &'a [Finding]) -> impl Iterator<Item = (&'a Finding, &'a Rule)> {
+        findings.iter().filter_map(|finding| Some((finding, self.get(&finding.rule)?)))
     }
 
     /// Marks the findings that another of them supersedes.

@@ -4,7 +4,6 @@ pub(crate) mod colour;
 pub(crate) mod escapes;
 pub(crate) mod header;
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use escapes::Unquoted;
@@ -98,7 +97,7 @@ pub(crate) struct Buffers(Unquoted);
 
 impl Buffers {
     pub fn with_text<T>(&mut self, bytes: &[u8], visit: impl FnOnce(&Line<'_>) -> T) -> T {
-        let printed = lossy(bytes);
+        let printed = String::from_utf8_lossy(bytes);
         self.0.clear();
         if let Some((head, fields)) = zap_console(printed.as_bytes()) {
             self.0.push_text(head, 0);
@@ -117,7 +116,7 @@ impl Buffers {
         let message_key = MESSAGE_KEYS.iter().find(|key| record.get(key).bytes().is_some());
         let message = message_key.and_then(|key| record.get(key).bytes()).unwrap_or_default();
         let uncoloured = colour::strip(message);
-        let message = lossy(uncoloured.as_deref().unwrap_or(message));
+        let message = String::from_utf8_lossy(uncoloured.as_deref().unwrap_or(message));
         self.0.clear();
         self.0.push_value(message.as_bytes(), 0);
         let is_shown = |key: &[u8]| !is_one_of(key, skipped) && message_key.is_none_or(|name| name.as_bytes() != key);
@@ -151,9 +150,9 @@ impl Buffers {
             }
             (Value::Text(text), ..) if text.trim_ascii_end().contains(&b'\n') == multi_line => {
                 self.0.text.push(std::mem::replace(separator, b' '));
-                self.0.text.extend_from_slice(lossy(key).as_bytes());
+                self.0.text.extend_from_slice(String::from_utf8_lossy(key).as_bytes());
                 self.0.text.push(b'=');
-                self.0.push_value(lossy(text).as_bytes(), 0);
+                self.0.push_value(String::from_utf8_lossy(text).as_bytes(), 0);
             }
             _ => {}
         }
@@ -162,18 +161,13 @@ impl Buffers {
     fn visit<T>(&mut self, printed: &str, time: Option<Stamp>, visit: impl FnOnce(&Line<'_>) -> T) -> T {
         let result = match str::from_utf8(&self.0.text) {
             Ok(text) => visit(&Line { printed, text, values: Some(&self.0.values), time }),
-            Err(_) => visit(&Line { printed, text: &lossy(&self.0.text), values: Some(&[]), time }),
+            Err(_) => visit(&Line { printed, text: &String::from_utf8_lossy(&self.0.text), values: Some(&[]), time }),
         };
         if self.0.text.capacity() > KEPT_BUFFER_BYTES {
             self.0 = Unquoted::default();
         }
         result
     }
-}
-
-/// `String::from_utf8_lossy`, which is several times slower than `from_utf8` on valid text.
-fn lossy(bytes: &[u8]) -> Cow<'_, str> {
-    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 
 /// zap's console encoder ends a line with its fields as JSON, after a tab.

@@ -61,8 +61,8 @@ impl Channel {
 pub struct Envelope<'a> {
     pub labels: Labels<'a>,
     pub substream: Option<&'a str>,
-    /// The test that `go test -json` says printed the line.
-    pub go_test: Option<&'a str>,
+    /// The test that the record says printed the line.
+    pub test: Option<&'a str>,
     /// The innermost wrapper's time.
     pub time: Option<Stamp>,
     pub(crate) channel: Channel,
@@ -251,7 +251,7 @@ impl Decoder {
         let shipped = shippers::classify(record, self.mapping.as_ref(), envelope.depth == 0);
         let mut inner = envelope.inside(shipped.format, shipped.labels, shipped.time);
         inner.substream = inner.substream.or(shipped.substream);
-        inner.go_test = shipped.go_test.or(inner.go_test);
+        inner.test = shipped.test.or(inner.test);
         if shipped.channel != Channel::Unknown {
             inner.channel = shipped.channel;
         }

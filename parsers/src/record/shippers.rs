@@ -7,24 +7,29 @@ use serde::Deserialize;
 
 use super::Channel;
 use super::value::Value;
+use crate::labels::with_label_names;
 use crate::{Labels, Stamp};
 
-/// Where things are in records of a shape that is not built in. Each is a dotted path such as `event.text`.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct FieldMapping {
-    /// The log text. A record without it is detected as usual.
-    pub message: String,
-    pub time: Option<String>,
-    pub cluster: Option<String>,
-    pub job: Option<String>,
-    pub run: Option<String>,
-    pub pull_request: Option<String>,
-    pub namespace: Option<String>,
-    pub pod: Option<String>,
-    pub container: Option<String>,
-    pub node: Option<String>,
+macro_rules! define_field_mapping {
+    ($($label:ident),*) => {
+        /// Where things are in records of a shape that is not built in. Each is a dotted path such as `event.text`.
+        #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+        #[serde(deny_unknown_fields)]
+        pub struct FieldMapping {
+            /// The log text. A record without it is detected as usual.
+            pub message: String,
+            pub time: Option<String>,
+            $(pub $label: Option<String>,)*
+        }
+
+        impl FieldMapping {
+            fn labels_of<'a>(&self, record: &'a Value<'_>) -> Labels<'a> {
+                Labels { $($label: self.$label.as_ref().and_then(|path| record.at(path).name())),* }
+            }
+        }
+    };
 }
+with_label_names!(define_field_mapping);
 
 pub(super) struct Shipped<'a> {
     pub format: &'static str,
@@ -36,7 +41,7 @@ pub(super) struct Shipped<'a> {
     pub partial: Option<bool>,
     /// Separates output that shares a source, such as the packages of `go test -json`.
     pub substream: Option<&'a str>,
-    pub go_test: Option<&'a str>,
+    pub test: Option<&'a str>,
 }
 
 pub(super) enum Payload<'a> {
@@ -84,16 +89,7 @@ pub(super) fn classify<'a>(record: &'a Value<'_>, mapping: Option<&FieldMapping>
 
 impl<'a> Shipped<'a> {
     fn new(format: &'static str, payload: Payload<'a>, time: Option<Stamp>, labels: Labels<'a>) -> Self {
-        Shipped {
-            format,
-            payload,
-            time,
-            labels,
-            channel: Channel::Unknown,
-            partial: None,
-            substream: None,
-            go_test: None,
-        }
+        Shipped { format, payload, time, labels, channel: Channel::Unknown, partial: None, substream: None, test: None }
     }
 }
 
@@ -103,17 +99,7 @@ fn first_time(record: &Value<'_>, paths: &[&str]) -> Option<Stamp> {
 
 fn mapped<'a>(record: &'a Value<'_>, mapping: &FieldMapping) -> Option<Shipped<'a>> {
     let text = record.at(&mapping.message).bytes()?;
-    let name = |path: &Option<String>| record.at(path.as_ref()?).name();
-    let labels = Labels {
-        cluster: name(&mapping.cluster),
-        job: name(&mapping.job),
-        run: name(&mapping.run),
-        pull_request: name(&mapping.pull_request),
-        namespace: name(&mapping.namespace),
-        pod: name(&mapping.pod),
-        container: name(&mapping.container),
-        node: name(&mapping.node),
-    };
+    let labels = mapping.labels_of(record);
     let time = mapping.time.as_ref().and_then(|path| first_time(record, &[path]));
     Some(Shipped::new("mapped JSON", Payload::Text(text.into()), time, labels))
 }
@@ -172,7 +158,7 @@ fn go_test<'a>(record: &'a Value<'_>, outermost: bool) -> Option<Shipped<'a>> {
     let shipped = Shipped::new("go test -json", payload, first_time(record, &["Time"]), Labels::default());
     Some(Shipped {
         substream,
-        go_test: record.get("Test").name(),
+        test: record.get("Test").name(),
         partial: output.filter(|_| outermost).map(|text| !text.ends_with(b"\n")),
         ..shipped
     })

@@ -88,7 +88,7 @@ fn labels_say_where_an_alert_is_from_and_what_part_it_plays() {
     });
     assert_eq!(bench.update(alert(1))[0]["labels"], expected);
     let mut in_ci = Alert { caused_by: Some(Id(1)), ..alert(2) };
-    (in_ci.source.job, in_ci.source.run) = (Some("e2e".into()), Some("7".into()));
+    (in_ci.source.labels.job, in_ci.source.labels.run) = (Some("e2e".into()), Some("7".into()));
     let labels = &bench.update(in_ci)[0]["labels"];
     assert_eq!([&labels["origin"], &labels["role"], &labels["ci_job"]], ["ci", "consequence", "e2e"]);
 }
@@ -194,7 +194,7 @@ fn a_storm_of_warnings_is_bounded_and_spares_errors() {
 fn log_text_is_short_and_has_no_control_characters() {
     let mut noisy =
         Alert { summary: "\u{1b}[2Jgone\nnext".into(), evidence: vec!["é\u{7}".repeat(900); 50], ..alert(1) };
-    noisy.source.namespace = Some("é".repeat(900));
+    noisy.source.labels.namespace = Some("é".repeat(900));
     let post = Bench::new().update(noisy).remove(0);
     assert_eq!(post["annotations"]["summary"], "\u{fffd}[2Jgone next");
     assert!(post["annotations"]["evidence"].as_str().unwrap().starts_with("é\u{fffd}é"));

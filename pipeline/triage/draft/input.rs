@@ -5,10 +5,10 @@ use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use flakewatch_rules::{Alert, Correlator, Detector, Mode, Origin, Scanner};
+use flakewatch_rules::{Alert, Scanner, Setup, analyse};
 
-use crate::config::{Config, Setup};
-use crate::{scan, service};
+use crate::config::Config;
+use crate::scan;
 
 const MAX_HELD_BYTES: u64 = 64 << 20;
 
@@ -56,12 +56,14 @@ impl Input {
 
     /// What the rules of `setup` find in the log, or in the alerts' evidence.
     pub fn replay(&self, config: &Config, setup: &Setup) -> Result<Vec<Alert>> {
+        let (mut scanner, labels) =
+            (Scanner::new(setup.rules.clone(), config.detector_settings()?), config.source_labels()?);
+        let mut alerts_of = |log: &[u8]| analyse(setup, &mut scanner, "-", labels.clone(), log, false).alerts;
         match self {
             Input::Path(path) => Ok(scan::analyse_paths(std::slice::from_ref(path), config, setup)?.alerts),
-            Input::Piped(log) => analyse(log, config, setup),
+            Input::Piped(log) => Ok(alerts_of(log)),
             Input::Alerts(alerts) => {
-                let replay = |alert: &Alert| flakewatch_rules::analyse(&setup.rules, &alert.evidence.join("\n"), false);
-                Ok(alerts.iter().flat_map(replay).collect())
+                Ok(alerts.iter().flat_map(|alert| alerts_of(alert.evidence.join("\n").as_bytes())).collect())
             }
         }
     }
@@ -74,17 +76,4 @@ fn alerts_in(reader: impl Read) -> Result<Option<Vec<Alert>>> {
     let alerts = [Ok(first)].into_iter().chain(values).collect::<Result<Vec<_>, _>>();
     let alerts = alerts.context("the input starts with an alert and goes on with something else")?;
     Ok(Some(crate::triage::trends::newest(&alerts, |alert| (alert.id, alert.revision)).into_iter().cloned().collect()))
-}
-
-/// Unlike the engine's own `analyse`, this heeds the configured format and secrets.
-fn analyse(log: &[u8], config: &Config, setup: &Setup) -> Result<Vec<Alert>> {
-    let now_ms = service::now_ms();
-    let mut scanner = Scanner::new(setup.rules.clone(), config.detector_settings()?);
-    let origin = Origin::File { path: "-".into(), modified_ms: now_ms };
-    let mut detector = Detector::new(origin, config.source_labels()?, config.memory_bytes() / 2);
-    detector.push_lines(&mut scanner, log);
-    detector.finish(&mut scanner);
-    let mut correlator = Correlator::new(setup.rules.clone(), config.correlator_settings(Mode::Scan)?);
-    detector.take_events().into_iter().for_each(|event| correlator.push(event, now_ms));
-    Ok(correlator.finish(false).alerts)
 }

@@ -12,12 +12,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
-use flakewatch_rules::{Alert, RuleChanges, RuleFile, RuleSet, printable, test_examples};
+use flakewatch_rules::{Alert, RuleChanges, RuleFile, RuleSet, Setup, printable, test_examples};
 
 use self::input::Input;
 use self::pattern::Shape;
 use super::{is_hit, is_unexplained};
-use crate::config::{Config, Setup};
+use crate::config::Config;
 
 const MAX_DRAFTS: usize = 10;
 /// Each try that passes its examples reads the input again.

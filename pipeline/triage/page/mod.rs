@@ -75,7 +75,7 @@ pub fn overview_json(trends: &Trends, forgotten_through: Option<Timestamp>) -> s
 
 fn places(alert: &Alert) -> impl Iterator<Item = &str> {
     let source = &alert.source;
-    [source.cluster.as_ref(), source.namespace.as_ref(), alert.fields.get("namespace")]
+    [source.labels.cluster.as_ref(), source.labels.namespace.as_ref(), alert.fields.get("namespace")]
         .into_iter()
         .flatten()
         .map(String::as_str)

@@ -7,7 +7,7 @@ advice: >-
 rank: fallback
 group_by: [location]
 match:
-  - block: {kind: [junit-failure]}
+  - block: {kind: [junit-failure, test-failure]}
 examples:
   match:
     - log: |

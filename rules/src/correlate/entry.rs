@@ -1,14 +1,16 @@
 //! One problem: what has been seen of it, and the alert that this amounts to.
 
-use flakewatch_parsers::Moment;
+use flakewatch_parsers::{Failure, Mention, Moment};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::sightings::{Account, Grade, Sample, Sightings, value_of};
+use super::sightings::{Grade, Sample, Sightings, value_of};
+use super::suite_claim::SuiteClaim;
 use super::table::Row;
 use super::window::Window;
 use crate::language::spec::Rank;
 use crate::language::template;
+use crate::stored::version_1;
 use crate::{Alert, Id, Outcome, Rule, RuleSet, Severity, Status, fingerprint};
 
 const MAX_PROVISIONAL: usize = 4;
@@ -21,6 +23,7 @@ pub(super) struct Entry {
     /// What the open blocks of some streams would add.
     pub provisional: Vec<Sightings>,
     pub attempts: Attempts,
+    pub suite: SuiteClaim,
     pub window: Window,
     pub superseded_by: Option<Id>,
     pub links: Links,
@@ -39,10 +42,10 @@ pub(super) struct Entry {
 #[serde(default)]
 pub(super) struct Attempts {
     pub in_log: u32,
-    pub in_junit: u32,
+    pub in_report: u32,
     /// Of those in the log, the ones after which it passed or was skipped.
     pub excused: u32,
-    pub excused_in_junit: u32,
+    pub excused_in_report: u32,
     pub skipped: bool,
     pub most: u32,
 }
@@ -68,20 +71,43 @@ pub(super) struct Shown {
 
 impl Row for Entry {
     const KIND: &str = "alert";
+    const MIGRATE: fn(&mut serde_json::Value) -> Option<()> = version_1::entry;
 
     fn bytes(&self) -> usize {
         let provisional = self.provisional.capacity() * size_of::<Sightings>();
         self.seen.iter().chain(&self.provisional).map(Sightings::bytes).sum::<usize>()
             + provisional
+            + self.suite.name().map_or(0, str::len)
             + self.window.bytes()
     }
 }
 
 impl Attempts {
+    /// Counts a failure that a log, or else a report file, has told of.
+    pub fn add(&mut self, failure: &Failure, from_report: bool) {
+        let (failed, excused) = match from_report {
+            true => (&mut self.in_report, &mut self.excused_in_report),
+            false => (&mut self.in_log, &mut self.excused),
+        };
+        *failed = failed.saturating_add((failure.mention != Mention::Summary).into());
+        *excused = excused.saturating_add(failure.flaked.into());
+        self.most = self.most.max(failure.attempts);
+    }
+
+    /// `other` has turned out to be about the same test.
+    pub fn merge(&mut self, other: Attempts) {
+        self.in_log = self.in_log.saturating_add(other.in_log);
+        self.in_report = self.in_report.saturating_add(other.in_report);
+        self.excused = self.excused.saturating_add(other.excused);
+        self.excused_in_report = self.excused_in_report.saturating_add(other.excused_in_report);
+        self.skipped |= other.skipped;
+        self.most = self.most.max(other.most);
+    }
+
     fn outcome(&self) -> Outcome {
         // The log knows of retries that a report may not.
         let (failed, excused) =
-            if self.in_log > 0 { (self.in_log, self.excused) } else { (self.in_junit, self.excused_in_junit) };
+            if self.in_log > 0 { (self.in_log, self.excused) } else { (self.in_report, self.excused_in_report) };
         match (failed > excused || excused == 0, self.skipped) {
             (true, _) => Outcome::Failed,
             (false, true) => Outcome::Skipped,
@@ -98,7 +124,11 @@ impl Entry {
         }
     }
 
-    pub fn add_provisional(&mut self, seen: Sightings) {
+    pub fn add_provisional(&mut self, seen: Sightings, suite: SuiteClaim) {
+        // A suite is awaited only once the failure is filed, since only then is its name sure to be passed on.
+        if suite.name().is_some() {
+            self.suite.learn(suite);
+        }
         if self.provisional.len() < MAX_PROVISIONAL {
             self.provisional.reserve_exact(1);
             self.provisional.push(seen);
@@ -122,6 +152,10 @@ impl Entry {
     pub fn view(&self) -> Option<&Sightings> {
         let provisional = self.provisional.iter().max_by_key(|seen| seen.grade);
         provisional.filter(|open| self.seen.as_ref().is_none_or(|seen| seen.grade < open.grade)).or(self.seen.as_ref())
+    }
+
+    pub fn is_test(&self) -> bool {
+        self.view().is_some_and(|seen| seen.sample.test.is_some())
     }
 
     pub fn rule<'a>(&self, rules: &'a RuleSet) -> Option<&'a Rule> {
@@ -176,13 +210,14 @@ impl Entry {
     pub fn count(&self) -> u64 {
         let provisional: u64 = self.provisional.iter().map(Sightings::count).sum();
         let confirmed = match &self.seen {
-            Some(seen) if seen.sample.test.is_some() => self.attempts.in_log.max(self.attempts.in_junit).max(1).into(),
+            Some(seen) if seen.sample.test.is_some() => self.attempts.in_log.max(self.attempts.in_report).max(1).into(),
             Some(seen) if seen.grade > Grade::Superseded || provisional == 0 => seen.count(),
             _ => 0,
         };
         confirmed + provisional
     }
 
+    /// The alert, before policy is applied.
     pub fn alert(&self, id: Id, rules: &RuleSet, (status, severity): (Status, Severity)) -> Option<Alert> {
         let (seen, rule) = (self.view()?, self.rule(rules));
         let sample = &seen.sample;
@@ -203,6 +238,7 @@ impl Entry {
             summary: rule.map_or_else(|| sample.rule.to_string(), |rule| template::render(&rule.spec.summary, value)),
             fields: sample.fields.clone(),
             test: sample.test.as_ref().and_then(|test| test.name.clone()),
+            suite: self.suite.name().map(str::to_owned),
             outcome: self.outcome(),
             attempts: sample.test.as_ref().map(|_| self.attempts.most.max(1)),
             fingerprint: fingerprint_of(sample, rule),
@@ -226,16 +262,16 @@ impl Entry {
 }
 
 fn fingerprint_of(sample: &Sample, rule: Option<&Rule>) -> Id {
-    let field = |name: &str| sample.fields.get(name).map_or("", String::as_str);
-    if let Ok(signature) = u64::from_str_radix(field("signature"), 16) {
-        return Id(signature);
+    if let Some(signature) = sample.signature {
+        return signature;
     }
     // Writing a rule for an unexplained failure does not restart its trend.
     if let Some(test) =
         sample.test.as_ref().filter(|_| rule.is_none_or(|rule| !rule.built_in || rule.spec.rank != Rank::Cause))
     {
-        let message = if test.account == Account::NameOnly { "" } else { field("message") };
-        return fingerprint::of_test_failure(test.name.as_deref().unwrap_or_default(), message, field("location"));
+        let [name, message, location] =
+            [&test.name, &test.message, &test.location].map(|text| text.as_deref().unwrap_or(""));
+        return fingerprint::of_test_failure(name, message, location);
     }
     // Where it happened is no part of which failure it is.
     let tells_apart =

@@ -13,7 +13,7 @@ const MAX_HELD_BYTES: usize = 256 << 10;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Waiting {
     id: Id,
-    /// The `go test` test that was running. `None` inside a Ginkgo suite.
+    /// The test that was running. `None` in a suite whose runner does not say when a test starts.
     test: Option<String>,
     seen: Sightings,
 }
@@ -36,14 +36,14 @@ impl Held {
             .sum()
     }
 
-    pub fn hold(&mut self, ledger: &mut Ledger, id: Id, test: Option<&String>, seen: Sightings) {
+    pub fn hold(&mut self, ledger: &mut Ledger, id: Id, test: Option<&str>, seen: Sightings) {
         match self
             .0
             .iter_mut()
-            .find(|waiting| waiting.id == id && waiting.test.as_ref() == test && waiting.seen.grade == seen.grade)
+            .find(|waiting| waiting.id == id && waiting.test.as_deref() == test && waiting.seen.grade == seen.grade)
         {
             Some(waiting) => waiting.seen.merge(seen),
-            None => self.0.push(Waiting { id, test: test.cloned(), seen }),
+            None => self.0.push(Waiting { id, test: test.map(str::to_owned), seen }),
         }
         while self.0.len() > MAX_HELD || self.bytes() > MAX_HELD_BYTES {
             // A routine match loses only its chance to be a suspect.

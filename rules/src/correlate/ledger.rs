@@ -3,19 +3,26 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use flakewatch_parsers::BlockKind;
+use jiff::Timestamp;
+
 use super::entry::Entry;
 use super::runs::Run;
-use super::sightings::{Account, Grade, Sightings, TestFacts, value_of};
+use super::settings::{CorrelatorSettings, LedgerOptions};
+use super::sightings::{Grade, Sightings, value_of};
+use super::suite_claim::SuiteClaim;
 use super::table::Table;
-use super::{CorrelatorSettings, Mode};
-use crate::event::{Finding, Role, TestFailure};
-use crate::language::matcher::{BlockView, add_absent};
-use crate::language::spec::BlockKind;
-use crate::{Event, Fields, Id, Rule, RuleSet, Source, stable_hash};
+use super::window::Horizon;
+use crate::event::{Finding, Role};
+use crate::language::fields::fields_from;
+use crate::language::matcher::BlockView;
+use crate::{Alert, Event, Id, Policy, Rule, RuleSet, Setup, Severity, Source, Status, stable_hash};
 
 pub(super) struct Ledger {
+    policy: Policy,
     pub rules: Arc<RuleSet>,
     pub settings: CorrelatorSettings,
+    pub options: LedgerOptions,
     pub entries: Table<Entry>,
     pub runs: Table<Run>,
     /// Entries that may need a revision, and when the event that changed each arrived.
@@ -25,23 +32,15 @@ pub(super) struct Ledger {
     pub evictions: u64,
 }
 
-/// A failed test, ready to be filed.
-pub(super) struct Report {
-    pub id: Id,
-    pub seen: Sightings,
-    /// The ids under which the same findings are filed when they are in a line.
-    pub covers: Vec<Id>,
-    losers: Vec<(Id, Sightings)>,
-}
-
 impl Ledger {
-    pub fn new(rules: Arc<RuleSet>, settings: CorrelatorSettings) -> Ledger {
-        let (entries, runs) = (Table::new(settings.mode), Table::new(settings.mode));
+    pub fn new(setup: &Setup, settings: CorrelatorSettings, options: LedgerOptions) -> Ledger {
         Ledger {
-            rules,
+            rules: setup.rules.clone(),
+            policy: setup.policy.clone(),
             settings,
-            entries,
-            runs,
+            options,
+            entries: Table::new(options.tracks_changes),
+            runs: Table::new(options.tracks_changes),
             changed: BTreeMap::new(),
             changed_runs: BTreeSet::new(),
             now_ms: 0,
@@ -49,14 +48,28 @@ impl Ledger {
         }
     }
 
+    pub fn set_setup(&mut self, setup: &Setup) {
+        if !Arc::ptr_eq(&setup.rules, &self.rules) {
+            self.entries.ids_where(|_| true).into_iter().for_each(|id| self.mark_changed(id));
+        }
+        (self.rules, self.policy) = (setup.rules.clone(), setup.policy.clone());
+    }
+
+    /// Every alert that leaves the engine is made here, so this is where policy is applied.
+    pub fn alert(&self, id: Id, entry: &Entry, state: (Status, Severity), now: Timestamp) -> Option<Alert> {
+        let mut alert = entry.alert(id, &self.rules, state)?;
+        self.policy.apply(&mut alert, now);
+        Some(alert)
+    }
+
     fn scope(&self, source: &Source) -> Id {
         Id(stable_hash(self.settings.scope.iter().map(|name| source.get(name).unwrap_or_default())))
     }
 
     /// Run numbers repeat from job to job, so the job is part of a run's name.
-    fn id<'a>(&self, source: &'a Source, parts: impl IntoIterator<Item = &'a str>) -> Id {
-        let run = [source.job.as_deref().filter(|_| source.run.is_some()), source.run.as_deref()]
-            .map(Option::unwrap_or_default);
+    pub fn id<'a>(&self, source: &'a Source, parts: impl IntoIterator<Item = &'a str>) -> Id {
+        let labels = source.labels.borrowed();
+        let run = [labels.job.filter(|_| labels.run.is_some()), labels.run].map(Option::unwrap_or_default);
         Id(self.scope(source).0.rotate_left(1) ^ stable_hash(run.into_iter().chain(parts)))
     }
 
@@ -68,10 +81,6 @@ impl Ledger {
         let key = |name: &String| value_of(name, &finding.fields, &event.source, event.stream).unwrap_or_default();
         let keys: Vec<String> = rule.group_by.iter().map(key).collect();
         self.id(&event.source, ["rule", &rule.id].into_iter().chain(keys.iter().map(String::as_str)))
-    }
-
-    pub fn test_id(&self, source: &Source, name: &str) -> Id {
-        self.id(source, ["test", name])
     }
 
     /// Changes the entry `id`, which is made if there is none.
@@ -94,8 +103,8 @@ impl Ledger {
         }
     }
 
-    pub fn mark_changed(&mut self, id: Id) {
-        if self.settings.mode != Mode::Scan {
+    fn mark_changed(&mut self, id: Id) {
+        if self.options.tracks_changes {
             self.changed.entry(id).or_insert(self.now_ms);
         }
     }
@@ -106,7 +115,7 @@ impl Ledger {
         run.touched_ms = self.now_ms;
         change(&mut run);
         self.runs.put(id, run);
-        if self.settings.mode != Mode::Scan {
+        if self.options.tracks_changes {
             self.changed_runs.insert(id);
         }
     }
@@ -133,8 +142,7 @@ impl Ledger {
                 entry.excused = true;
             }),
             Role::Match if finding.superseded_by.is_none() => self.add(id, Sightings::new(event, finding, rule)),
-            // Only `scan --all` shows these.
-            Role::Match if self.settings.mode == Mode::Scan => {
+            Role::Match if self.options.keeps_superseded => {
                 let winner = self.winner_over(event, finding);
                 self.add_superseded(id, Sightings::new(event, finding, rule), winner);
             }
@@ -154,7 +162,7 @@ impl Ledger {
         }
     }
 
-    fn add_superseded(&mut self, id: Id, seen: Sightings, winner: Option<Id>) {
+    pub fn add_superseded(&mut self, id: Id, seen: Sightings, winner: Option<Id>) {
         self.add(id, seen.graded(Grade::Superseded));
         self.amend(id, |entry| entry.superseded_by = entry.superseded_by.or(winner));
     }
@@ -166,82 +174,47 @@ impl Ledger {
         Some(self.match_id(event, winner, self.rules.get(&winner.rule)?))
     }
 
-    /// Files what the rules make of a suite as a whole. Returns the alerts' ids.
-    pub fn add_suite_block(&mut self, kind: BlockKind, fields: &Fields, mut event: Event) -> Vec<Id> {
-        let rules = self.rules.clone();
-        let source = event.source.clone();
-        rules.find_in_block(&BlockView { kind, frames: &[], fields }, &|| source.clone(), &mut event.findings);
+    /// Files what the rules make of a suite as a whole, which counted `failed` tests. Returns the alerts' ids.
+    pub fn add_suite_block(
+        &mut self,
+        kind: BlockKind,
+        suite: Option<&str>,
+        failed: Option<u32>,
+        mut event: Event,
+    ) -> Vec<Id> {
+        let (rules, source) = (self.rules.clone(), event.source.clone());
+        let failed = failed.map(|count| count.to_string()).unwrap_or_default();
+        let fields = fields_from([("suite", suite.unwrap_or_default()), ("failed", &failed)]);
+        rules.find_in_block(&BlockView::of_fields(kind, &fields), &|| source.clone(), &mut event.findings);
         rules.settle(&mut event.findings);
-        let known = event.findings.iter().filter_map(|finding| Some((finding, rules.get(&finding.rule)?)));
-        known
-            .map(|(finding, rule)| {
-                self.add_finding(&event, finding, rule);
-                self.match_id(&event, finding, rule)
-            })
-            .collect()
+        let mut ids = Vec::new();
+        for (finding, rule) in rules.in_force(&event.findings) {
+            let id = self.match_id(&event, finding, rule);
+            self.add_finding(&event, finding, rule);
+            self.amend(id, |entry| {
+                if entry.suite == SuiteClaim::Unknown {
+                    entry.suite = SuiteClaim::of_log(suite);
+                }
+            });
+            ids.push(id);
+        }
+        ids
     }
 
-    /// Names a failed test after the rule that explains it best. `None` if no rule fits, not even a fallback.
-    pub fn report(&self, event: &Event, failure: &TestFailure) -> Option<Report> {
-        let matches = event.findings.iter().filter(|finding| finding.role == Role::Match);
-        let known: Vec<(&Finding, &Rule)> =
-            matches.filter_map(|finding| Some((finding, self.rules.get(&finding.rule)?))).collect();
-        // One line does not show that a state lasted, or what followed it.
-        let can_name = |rule: &Rule| rule.is_shapeless() || rule.spec.rate.is_some();
-        let &(winner, rule) = known.iter().filter(|(_, rule)| can_name(rule)).min_by_key(|(finding, rule)| {
-            (
-                finding.superseded_by.is_some(),
-                rule.spec.rank,
-                finding.retry,
-                std::cmp::Reverse(rule.spec.severity),
-                &rule.id,
-            )
-        })?;
-        let mut finding = Finding { superseded_by: None, ..winner.clone() };
-        add_absent(&mut finding.fields, failure.fields.iter().map(|(name, value)| (&**name, &**value)));
-        let mut seen = Sightings::new(event, &finding, rule);
-        let account = match (failure.fields.contains_key("message"), failure.flaked, event.from_junit) {
-            (false, ..) => Account::NameOnly,
-            (_, true, _) => Account::Flake,
-            (_, _, true) => Account::Junit,
-            _ => Account::Log,
+    /// Fires the absences that are overdue, now that the input has been read as far as `horizon`.
+    pub fn judge_absences(&mut self, horizon: Horizon) {
+        let (rules, now_ms) = (self.rules.clone(), self.now_ms);
+        let is_due = |entry: &Entry| {
+            entry.window.is_waiting()
+                && entry.rule(&rules).is_some_and(|rule| entry.window.has_due_absence(rule, horizon))
         };
-        seen.sample.test = Some(TestFacts {
-            name: failure.test.clone(),
-            account,
-            text: failure.text.clone(),
-            duration_ms: failure.duration_ms,
-        });
-        let field = |name: &str| failure.fields.get(name).map_or("", String::as_str);
-        let id = match &failure.test {
-            Some(name) => self.test_id(&event.source, name),
-            None => self.id(&event.source, ["failure", field("location"), field("message")]),
-        };
-        let covers = known.iter().map(|(finding, rule)| self.match_id(event, finding, rule)).collect();
-        let losers = known
-            .iter()
-            .filter(|(finding, _)| self.settings.mode == Mode::Scan && !failure.listed && finding.rule != winner.rule);
-        let losers = losers
-            .map(|(finding, rule)| (self.match_id(event, finding, rule), Sightings::new(event, finding, rule)))
-            .collect();
-        Some(Report { id, seen, covers, losers })
-    }
-
-    pub fn add_report(&mut self, report: Report, failure: &TestFailure, from_junit: bool) {
-        let Report { id, seen, losers, .. } = report;
-        let source = seen.sample.source.clone();
-        self.touch(id, &source, |entry| {
-            let attempts = &mut entry.attempts;
-            let (failed, excused) = if from_junit {
-                (&mut attempts.in_junit, &mut attempts.excused_in_junit)
-            } else {
-                (&mut attempts.in_log, &mut attempts.excused)
-            };
-            *failed = failed.saturating_add((!failure.listed).into());
-            *excused = excused.saturating_add(failure.flaked.into());
-            attempts.most = attempts.most.max(failure.attempts);
-            entry.add(seen);
-        });
-        losers.into_iter().for_each(|(loser, seen)| self.add_superseded(loser, seen, Some(id)));
+        for id in self.entries.ids_where(is_due) {
+            self.amend(id, |entry| {
+                if let Some(rule) = entry.rule(&rules) {
+                    entry.window.judge_absence(rule, horizon);
+                }
+                entry.touched_ms = now_ms;
+            });
+        }
     }
 }

@@ -92,11 +92,12 @@ impl<'a> Node<'a> {
                 is_whole && (is_name || around.iter().flatten().any(|mark| "\"'/".contains(*mark)))
             })
         };
-        is_in(&test.text) || self.seen.sample.fields.get("step").is_some_and(|step| is_in(step))
+        is_in(&test.text) || test.step.as_deref().is_some_and(is_in)
     }
 }
 
 fn may_link(left: &Source, right: &Source) -> bool {
+    let (left, right) = (&left.labels, &right.labels);
     let agree = |left: &Option<String>, right: &Option<String>| left.is_none() || right.is_none() || left == right;
     left.run.is_none() || right.run.is_none() || (left.run == right.run && agree(&left.job, &right.job))
 }

@@ -6,7 +6,9 @@ use flakewatch_parsers::{Moment, SuiteResult};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::sightings::{earliest, latest};
 use super::table::Row;
+use crate::stored::version_1;
 use crate::{Id, RunRecord, RunResult, Source};
 
 /// A change to a run, and what of it has not been counted yet.
@@ -31,7 +33,7 @@ pub(super) struct Run {
     pub ended: Option<Moment>,
     /// A report repeats a log, so the two are added up apart.
     in_log: SuiteResult,
-    in_junit: SuiteResult,
+    in_report: SuiteResult,
     pub unseen_failures: u32,
     pub rules: BTreeSet<String>,
     pub touched_ms: i64,
@@ -42,6 +44,7 @@ pub(super) struct Run {
 
 impl Row for Run {
     const KIND: &str = "run";
+    const MIGRATE: fn(&mut serde_json::Value) -> Option<()> = version_1::run;
 
     fn bytes(&self) -> usize {
         self.source.bytes() + self.rules.len() * 200
@@ -53,8 +56,8 @@ impl Run {
         Run { source: Source { line: None, offset: None, ..source.clone() }, ..Run::default() }
     }
 
-    pub fn add_suite(&mut self, suite: &SuiteResult, from_junit: bool) {
-        let sum = if from_junit { &mut self.in_junit } else { &mut self.in_log };
+    pub fn add_suite(&mut self, suite: &SuiteResult, from_report: bool) {
+        let sum = if from_report { &mut self.in_report } else { &mut self.in_log };
         sum.passed = sum.passed.saturating_add(suite.passed);
         sum.failed = sum.failed.saturating_add(suite.failed);
         sum.flaked = sum.flaked.saturating_add(suite.flaked);
@@ -62,14 +65,19 @@ impl Run {
         self.result = self.result.max(Some(if suite.success { RunResult::Passed } else { RunResult::Failed }));
     }
 
+    /// Something of it lasted from `start` to `end`.
+    pub fn extend(&mut self, start: Option<Moment>, end: Option<Moment>) {
+        (self.started, self.ended) = (earliest(self.started, start), latest(self.ended, end));
+    }
+
     pub fn has_both_accounts(&self) -> bool {
-        self.in_log.failed > 0 && self.in_junit.failed > 0
+        self.in_log.failed > 0 && self.in_report.failed > 0
     }
 
     /// `None` until a suite has ended.
     pub fn record(&self, id: Id) -> Option<RunRecord> {
         let timestamp = |time: Option<Moment>| Timestamp::from_millisecond(time?.ms).ok();
-        let (log, junit) = (&self.in_log, &self.in_junit);
+        let (log, report) = (&self.in_log, &self.in_report);
         Some(RunRecord {
             schema: 1,
             id,
@@ -78,10 +86,10 @@ impl Run {
             source: self.source.clone(),
             started: timestamp(self.started),
             ended: timestamp(self.ended),
-            passed: log.passed.max(junit.passed),
-            failed: log.failed.max(junit.failed),
-            flaked: log.flaked.max(junit.flaked),
-            skipped: log.skipped.max(junit.skipped),
+            passed: log.passed.max(report.passed),
+            failed: log.failed.max(report.failed),
+            flaked: log.flaked.max(report.flaked),
+            skipped: log.skipped.max(report.skipped),
             unseen_failures: self.unseen_failures,
             rules: self.rules.iter().cloned().collect(),
         })

@@ -4,12 +4,13 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use flakewatch_parsers::{Moment, clip};
+use flakewatch_parsers::Moment;
 use serde::{Deserialize, Serialize};
 
 use crate::event::{Finding, Kind, fields_bytes};
 use crate::{Event, Fields, Id, Rule, Source};
 
+const MAX_KEY_BYTES: usize = 256;
 const MAX_KEYS_PER_FIELD: usize = 32;
 /// The key that two findings in one line share.
 pub(super) const SAME_LINE: &str = "source.line";
@@ -36,6 +37,9 @@ pub(super) struct Sample {
     pub rule: Arc<str>,
     pub fields: Fields,
     pub retry: bool,
+    /// That of the crash that it was found in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub signature: Option<Id>,
     pub source: Source,
     pub stream: Id,
     pub time: Option<Moment>,
@@ -44,10 +48,14 @@ pub(super) struct Sample {
     pub test: Option<TestFacts>,
 }
 
+/// What the runner said of a failed test. A rule's fields may have the same names, and other values.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct TestFacts {
     pub name: Option<String>,
     pub account: Account,
+    pub message: Option<String>,
+    pub location: Option<String>,
+    pub step: Option<String>,
     /// The failure's own text.
     pub text: String,
     pub duration_ms: Option<i64>,
@@ -59,7 +67,7 @@ pub(super) struct TestFacts {
 pub(super) enum Account {
     NameOnly,
     Flake,
-    Junit,
+    Report,
     Log,
 }
 
@@ -100,13 +108,14 @@ pub(super) fn value_of(name: &str, fields: &Fields, source: &Source, stream: Id)
 
 impl Sightings {
     pub fn new(event: &Event, finding: &Finding, rule: &Rule) -> Sightings {
-        let (count, last) = if let Kind::Lines { count, last } = event.kind { (count, last) } else { (1, event.time) };
+        let (count, last) =
+            if let Kind::Lines(lines) = &event.kind { (lines.count, lines.last) } else { (1, event.time) };
         let grade = if finding.superseded_by.is_some() { Grade::Superseded } else { Grade::Live };
         let key = |name: &String| {
             // A crash is about the pod that printed it.
             let own = || event.source.get(name).filter(|_| matches!(event.kind, Kind::Crash { .. })).map(str::to_owned);
             let value = value_of(name, &finding.fields, &event.source, event.stream).or_else(own)?;
-            Some((name.clone(), clip(&value, 256).to_owned()))
+            Some((name.clone(), value[..value.floor_char_boundary(MAX_KEY_BYTES)].to_owned()))
         };
         let mut keys: BTreeSet<_> = rule.link_fields.iter().filter_map(key).collect();
         if event.findings.len() > 1 && !rule.link_fields.is_empty() {
@@ -117,6 +126,7 @@ impl Sightings {
             rule: finding.rule.clone(),
             fields: finding.fields.clone(),
             retry: finding.retry,
+            signature: finding.signature,
             source: event.source.clone(),
             stream: event.stream,
             time: event.time,
@@ -189,7 +199,9 @@ impl Sightings {
         let Sample { fields, source, evidence, test, .. } = &self.sample;
         let evidence: usize = evidence.iter().map(|line| line.len() + 40).sum();
         let keys: usize = self.keys.iter().map(|(field, value)| field.len() + value.len() + 80).sum();
-        let test = test.as_ref().map_or(0, |test| test.text.len() + test.name.as_ref().map_or(0, String::len));
+        let test = test.as_ref().map_or(0, |TestFacts { name, message, location, step, text, .. }| {
+            text.len() + [name, message, location, step].into_iter().flatten().map(String::len).sum::<usize>()
+        });
         fields_bytes(fields) + source.bytes() + evidence + keys + test + if self.keys.is_empty() { 0 } else { 500 }
     }
 }

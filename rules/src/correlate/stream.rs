@@ -1,246 +1,224 @@
 //! Takes one stream's events in order, and knows the test that each falls in.
 
-use flakewatch_parsers::{Framework, Moment};
+use flakewatch_parsers::{Failure, Memories, Mention, Moment, News, Report};
 use serde::{Deserialize, Serialize};
 
-use super::Mode;
-use super::ginkgo::Suite;
-use super::go_test::GoTests;
-use super::held::Held;
 use super::ledger::Ledger;
-use super::sightings::{Grade, Sightings, latest};
+use super::sightings::{Sightings, latest};
+use super::suite_claim::SuiteClaim;
 use super::table::Row;
-use crate::event::{Finding, Kind, Role, Steps, TestFailure};
+use super::test_progress::{SoFar, TestProgress};
+use crate::event::{Finding, Kind, Lines, Role};
+use crate::stored::version_1;
 use crate::{Event, Id, Rule, Severity, Source};
+
+type Findings = Vec<Finding>;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Stream {
-    pub source: Source,
+    source: Source,
     pub touched_ms: i64,
     last_time: Option<Moment>,
-    suite: Option<Suite>,
-    steps: Steps,
-    go: GoTests,
-    held: Held,
+    memories: Memories<Findings>,
+    tests: TestProgress,
     /// The entries to which its open blocks have added.
     provisional: Vec<Id>,
     /// The message of its last crash with a trace.
     last_crash: Option<Id>,
-    /// The line of a result that only repeats what the failed specs said, such as a timeout.
-    explained_result: Option<u64>,
+}
+
+/// An alert that an open block would give.
+struct Preview {
+    id: Id,
+    seen: Sightings,
+    suite: SuiteClaim,
 }
 
 impl Row for Stream {
     const KIND: &str = "stream";
+    const MIGRATE: fn(&mut serde_json::Value) -> Option<()> = version_1::stream;
 
     fn bytes(&self) -> usize {
-        self.source.bytes() + self.suite.as_ref().map_or(0, Suite::bytes) + self.go.bytes() + self.held.bytes()
+        self.source.bytes() + self.memories.bytes() + self.tests.bytes()
     }
 }
 
 impl Stream {
     pub fn is_idle(&self) -> bool {
-        self.suite.is_none()
-            && self.steps == Steps::default()
-            && self.go.is_idle()
-            && self.held.is_empty()
-            && self.provisional.is_empty()
-            && self.last_crash.is_none()
+        self.tests.is_idle() && self.memories.is_idle() && self.provisional.is_empty() && self.last_crash.is_none()
     }
 
     /// Whether [`Stream::give_up`] would do anything.
     pub fn awaits_verdict(&self) -> bool {
-        !self.held.is_empty() || self.suite.as_ref().is_some_and(|suite| !suite.is_abandoned())
+        self.tests.awaits_verdict() || self.memories.is_holding_back()
     }
 
-    fn is_in_test(&self) -> bool {
-        self.suite.is_some() || self.go.running.is_some()
-    }
-
-    /// Outside `scan`, a suite whose records name no run takes its pod as its run.
     fn name_run(&self, ledger: &Ledger, event: &mut Event) {
-        let is_of_suite = self.is_in_test()
-            || !matches!(event.kind, Kind::Lines { .. } | Kind::Crash { .. } | Kind::Provisional(_) | Kind::Steps(_));
-        if is_of_suite && ledger.settings.mode != Mode::Scan && event.source.run.is_none() {
-            event.source.run = event.source.pod.clone();
+        let is_of_tests = match &event.kind {
+            Kind::Mark { .. } | Kind::Failure(_) => true,
+            Kind::Lines(lines) if lines.test.is_some() => true,
+            _ => self.tests.is_in_test(),
+        };
+        let labels = &mut event.source.labels;
+        if is_of_tests && ledger.options.pod_names_run && labels.run.is_none() {
+            labels.run = labels.pod.clone();
         }
     }
 
     pub fn push(&mut self, ledger: &mut Ledger, mut event: Event) {
+        if event.kind == Kind::InputEnded {
+            return self.tests.program.name_suite(ledger, event.stream, None);
+        }
         self.name_run(ledger, &mut event);
         (self.touched_ms, self.last_time) = (ledger.now_ms, latest(self.last_time, event.time));
-        if self.source.run != event.source.run || (self.suite.is_none() && self.held.is_empty()) {
+        if self.source.labels.run != event.source.labels.run || !self.tests.has_open_business() {
             self.source = event.source.clone();
         }
-        let retracted = if matches!(event.kind, Kind::Crash { .. } | Kind::Failure(_) | Kind::Provisional(_)) {
-            self.retract(ledger, event.stream)
-        } else {
-            Vec::new()
+        let replaces_provisional = match &event.kind {
+            Kind::Failure(failure) => failure.has_verdict(),
+            kind => matches!(kind, Kind::Crash { .. } | Kind::Provisional(_)),
         };
-        let successor = (!retracted.is_empty())
-            .then(|| self.sightings_of(ledger, event.clone()).first().map(|(id, _)| *id))
-            .flatten();
-        let ends_spec =
-            matches!(event.kind, Kind::SpecBoundary | Kind::SpecRetried | Kind::SuiteStarted(_) | Kind::SuiteEnded(_));
-        self.take(ledger, event);
-        if ends_spec && !self.suite.as_ref().is_some_and(Suite::awaits_report) {
-            self.steps = Steps::default();
+        if !replaces_provisional || self.provisional.is_empty() {
+            return self.file(ledger, event);
         }
+        let retracted = self.retract(ledger, event.stream);
+        let successor = self.previews(ledger, event.clone()).first().map(|preview| preview.id);
+        self.file(ledger, event);
         for (id, seen) in retracted {
             ledger.amend(id, |entry| entry.replace_provisional(seen, successor.filter(|successor| *successor != id)));
         }
     }
 
-    fn take(&mut self, ledger: &mut Ledger, mut event: Event) {
+    fn file(&mut self, ledger: &mut Ledger, mut event: Event) {
         match &mut event.kind {
-            Kind::Lines { .. }
-                if self.explained_result.is_some_and(|at| Some(at) == event.source.offset.or(event.source.line))
-                    && event.evidence.last().is_some_and(|line| line.contains("FAIL!")) => {}
-            Kind::Lines { .. } => self.lines(ledger, &event),
-            &mut Kind::Crash { message, has_trace } => {
-                // Libraries log a panic's message again after its trace.
-                if has_trace || self.last_crash != Some(message) {
-                    (self.last_crash, self.go.has_failure) = (Some(message).filter(|_| has_trace), true);
-                    known(&ledger.rules.clone(), &event)
-                        .for_each(|(finding, rule)| ledger.add_finding(&event, finding, rule));
+            Kind::Lines(lines) if lines.is_result && self.tests.is_result_explained => {}
+            Kind::Lines(lines) => {
+                let lines = lines.clone();
+                self.file_lines(ledger, &event, &lines);
+            }
+            &mut Kind::Crash { message, has_trace } if self.is_new_crash(message, has_trace) => {
+                self.last_crash = has_trace.then_some(message);
+                self.tests.program.has_failure = true;
+                for (finding, rule) in ledger.rules.clone().in_force(&event.findings) {
+                    ledger.add_finding(&event, finding, rule);
                 }
+            }
+            Kind::Mark { runner, mark } => {
+                let told = self.memories.hear(News::Mark(runner.clone(), mark.clone()));
+                self.act_on(ledger, told, &event);
             }
             Kind::Failure(failure) => {
-                let mut failure = std::mem::take(&mut **failure);
-                self.add_step(&mut failure);
-                if failure.test.is_some() {
-                    self.steps = Steps::default();
-                }
-                match &mut self.suite {
-                    _ if failure.framework == Framework::GoTest => self.go.fail(ledger, &mut self.held, event, failure),
-                    Some(suite) => suite.fail(ledger, &mut self.held, event, failure),
-                    None => {
-                        self.go.has_failure = true;
-                        if let Some(report) = ledger.report(&event, &failure) {
-                            self.held.fail(ledger, &report.covers, |_| true);
-                            ledger.add_report(report, &failure, event.from_junit);
-                        }
-                    }
-                }
+                let failure = (**failure).clone();
+                let told = self.memories.hear(self.news_of(&mut event, failure));
+                self.act_on(ledger, told, &event);
             }
             Kind::Provisional(_) => {
-                for (id, seen) in self.sightings_of(ledger, event) {
+                for Preview { id, seen, suite } in self.previews(ledger, event) {
                     self.provisional.push(id);
-                    ledger.touch(id, &seen.sample.source.clone(), |entry| entry.add_provisional(seen));
+                    ledger.touch(id, &seen.sample.source.clone(), |entry| entry.add_provisional(seen, suite));
                 }
             }
-            Kind::SuiteStarted(_) | Kind::SpecReported => {
-                if let Kind::SuiteStarted(name) = &event.kind
-                    && let Some(mut earlier) = self.suite.take_if(|suite| suite.is_replaced_by(name))
-                {
-                    earlier.abandon(ledger, &mut self.held, &self.source, event.time);
-                    self.go.has_failure = true;
-                }
-                self.suite.get_or_insert_default().mark(ledger, &mut self.held, &event);
-            }
-            Kind::SpecBoundary
-            | Kind::SpecRetried
-            | Kind::SpecSkipped(_)
-            | Kind::FailureNoticed
-            | Kind::NamespaceDestroyed(_) => {
-                self.suite.iter_mut().for_each(|suite| suite.mark(ledger, &mut self.held, &event));
-            }
-            &mut Kind::SuiteEnded(result) => {
-                let has_failures = self.suite.take().unwrap_or_default().end(ledger, &mut self.held, &event, &result);
-                self.explained_result = event.source.offset.or(event.source.line).filter(|_| has_failures);
-                self.go.end_suite(result.success);
-            }
-            Kind::Steps(steps) => self.steps.extend(std::mem::take(steps)),
-            Kind::GoTestRunning(test) => self.go.running = Some(std::mem::take(test)),
-            Kind::GoTestPassed(test) => self.go.pass(ledger, &mut self.held, test),
-            Kind::GoTestLogged(_) => self.go.log(event),
-            Kind::GoPackageEnded { package, passed } => {
-                let (package, passed) = (std::mem::take(package), *passed);
-                // A package that passed has ended its suite, whatever was printed.
-                if let Some(mut suite) = self.suite.take().filter(|_| !passed) {
-                    suite.abandon(ledger, &mut self.held, &self.source, self.last_time);
-                    self.go.has_failure = true;
-                }
-                std::mem::take(&mut self.go).end_package(ledger, &mut self.held, &event, &package, passed);
-            }
-            Kind::InputEnded => {}
+            Kind::Steps(steps) => self.tests.steps.extend(std::mem::take(steps)),
+            Kind::Crash { .. } | Kind::InputEnded => {}
         }
     }
 
-    /// A verbose suite prints its steps as they happen, and not in the report.
-    fn add_step(&self, failure: &mut TestFailure) {
-        if let Some(step) =
-            self.steps.last.as_ref().filter(|_| failure.framework == Framework::Ginkgo && !failure.listed)
-        {
-            failure.fields.entry("step".into()).or_insert_with(|| step.clone());
+    /// Libraries log a panic's message again after its trace.
+    fn is_new_crash(&self, message: Id, has_trace: bool) -> bool {
+        has_trace || self.last_crash != Some(message)
+    }
+
+    /// Moves a failure's evidence and findings out of its `event`, for the runners' memories.
+    fn news_of(&self, event: &mut Event, mut failure: Failure) -> News<Findings> {
+        self.tests.add_step(&mut failure);
+        let (evidence, matches) = (std::mem::take(&mut event.evidence), std::mem::take(&mut event.findings));
+        News::Failure(Box::new(Report {
+            failure,
+            position: event.source.position(),
+            time: event.time,
+            evidence,
+            matches,
+        }))
+    }
+
+    /// `event` is the one that the runners heard, or any other of this stream.
+    fn act_on(&mut self, ledger: &mut Ledger, told: Vec<News<Findings>>, event: &Event) {
+        for news in told {
+            match news {
+                News::Mark(runner, mark) => {
+                    let so_far = SoFar { source: &self.source, last_time: self.last_time };
+                    self.tests.mark(ledger, runner, mark, event, so_far);
+                }
+                News::Failure(report) => {
+                    let (event, failure) = event_of(*report, event);
+                    self.tests.fail(ledger, &event, &failure);
+                }
+            }
         }
     }
 
-    fn lines(&mut self, ledger: &mut Ledger, event: &Event) {
-        for (finding, rule) in known(&ledger.rules.clone(), event) {
-            if self.must_wait(finding, rule) {
-                let mut seen = Sightings::new(event, finding, rule);
-                if self.suite.as_ref().is_some_and(Suite::is_dumping) {
-                    seen = seen.graded(Grade::Dumped);
-                }
+    fn file_lines(&mut self, ledger: &mut Ledger, event: &Event, lines: &Lines) {
+        for (finding, rule) in ledger.rules.clone().in_force(&event.findings) {
+            if self.must_wait(lines, finding, rule) {
                 let id = ledger.match_id(event, finding, rule);
-                self.held.hold(ledger, id, self.go.running.as_ref().filter(|_| self.suite.is_none()), seen);
+                self.tests.hold(ledger, id, Sightings::new(event, finding, rule), lines.test.as_deref());
             } else {
-                self.go.has_failure |=
-                    rule.spec.immediate && rule.spec.severity == Severity::Error && finding.role == Role::Match;
+                let ends_program = rule.spec.immediate && rule.spec.severity == Severity::Error;
+                self.tests.program.has_failure |= ends_program && finding.role == Role::Match;
                 ledger.add_finding(event, finding, rule);
             }
         }
     }
 
-    fn must_wait(&self, finding: &Finding, rule: &Rule) -> bool {
-        let is_plain_match = finding.role == Role::Match && finding.superseded_by.is_none();
-        self.is_in_test() && is_plain_match && !rule.spec.immediate && (rule.is_shapeless() || rule.spec.rate.is_some())
+    fn must_wait(&self, lines: &Lines, finding: &Finding, rule: &Rule) -> bool {
+        let is_in_test = self.tests.is_in_test() || lines.test.is_some();
+        is_in_test
+            && finding.is_live_match()
+            && !rule.spec.immediate
+            && (rule.is_shapeless() || rule.spec.rate.is_some())
     }
 
     /// The alerts that a block's event would open, without changing anything.
-    fn sightings_of(&self, ledger: &Ledger, mut event: Event) -> Vec<(Id, Sightings)> {
+    fn previews(&self, ledger: &Ledger, mut event: Event) -> Vec<Preview> {
         self.name_run(ledger, &mut event);
-        match std::mem::replace(&mut event.kind, Kind::InputEnded) {
+        let lines = match &mut event.kind {
             Kind::Provisional(events) => {
-                events.into_iter().flat_map(|event| self.sightings_of(ledger, event)).collect()
+                return events.drain(..).flat_map(|event| self.previews(ledger, event)).collect();
             }
-            Kind::Failure(mut failure) => {
-                self.add_step(&mut failure);
-                let is_new = match &self.suite {
-                    _ if failure.framework == Framework::GoTest => self.go.complete(&mut event, &mut failure),
-                    Some(_) => failure.test.is_some() && failure.fields.contains_key("message"),
-                    None => true,
-                };
-                let report =
-                    (is_new && !failure.flaked && !failure.listed).then(|| ledger.report(&event, &failure)).flatten();
-                let with_namespaces = report.map(|mut report| {
-                    self.suite
-                        .iter()
-                        .flat_map(Suite::namespaces)
-                        .for_each(|name| report.seen.add_key("namespace".into(), name.clone()));
-                    (report.id, report.seen)
-                });
-                with_namespaces.into_iter().collect()
+            Kind::Failure(failure) => {
+                let failure = (**failure).clone();
+                return self.failure_previews(ledger, event, failure);
             }
-            Kind::Crash { message, has_trace: false } if self.last_crash == Some(message) => Vec::new(),
-            kind => {
-                let is_crash = matches!(kind, Kind::Crash { .. });
-                event.kind = kind;
-                let at_once = known(&ledger.rules, &event).filter(|(finding, rule)| {
-                    finding.role == Role::Match
-                        && finding.superseded_by.is_none()
-                        && rule.is_shapeless()
-                        && (is_crash || !self.must_wait(finding, rule))
-                });
-                at_once
-                    .map(|(finding, rule)| {
-                        (ledger.match_id(&event, finding, rule), Sightings::new(&event, finding, rule))
-                    })
-                    .collect()
+            &mut Kind::Crash { message, has_trace } if self.is_new_crash(message, has_trace) => None,
+            Kind::Lines(lines) => Some(lines.clone()),
+            _ => return Vec::new(),
+        };
+        let mut previews = Vec::new();
+        for (finding, rule) in ledger.rules.in_force(&event.findings) {
+            let must_wait = lines.as_ref().is_some_and(|lines| self.must_wait(lines, finding, rule));
+            if finding.is_live_match() && rule.is_shapeless() && !must_wait {
+                let (id, seen) = (ledger.match_id(&event, finding, rule), Sightings::new(&event, finding, rule));
+                previews.push(Preview { id, seen, suite: SuiteClaim::Unknown });
             }
         }
+        previews
+    }
+
+    fn failure_previews(&self, ledger: &Ledger, mut event: Event, failure: Failure) -> Vec<Preview> {
+        let mut previews = Vec::new();
+        for news in self.memories.clone().hear(self.news_of(&mut event, failure)) {
+            let News::Failure(report) = news else { continue };
+            let (event, failure) = event_of(*report, &event);
+            if failure.mention == Mention::Report
+                && !failure.flaked
+                && self.tests.is_worth_previewing(&failure)
+                && let Some(test) = self.tests.failed_test(ledger, &event, &failure)
+            {
+                previews.push(Preview { id: test.id, seen: test.seen, suite: test.suite });
+            }
+        }
+        previews
     }
 
     /// Takes back what the open blocks added.
@@ -248,25 +226,24 @@ impl Stream {
         let mut retracted = Vec::new();
         for id in std::mem::take(&mut self.provisional) {
             ledger.amend(id, |entry| {
-                retracted.extend(
-                    entry.provisional.extract_if(.., |seen| seen.sample.stream == stream).map(|seen| (id, seen)),
-                )
+                let own = entry.provisional.extract_if(.., |seen| seen.sample.stream == stream);
+                retracted.extend(own.map(|seen| (id, seen)));
             });
         }
         retracted
     }
 
     /// No verdict has come, so what waited for one stands as it is.
-    pub fn give_up(&mut self, ledger: &mut Ledger, end: Option<Moment>) {
-        if let Some(suite) = &mut self.suite {
-            suite.abandon(ledger, &mut self.held, &self.source, latest(self.last_time, end));
-        }
-        self.suite.take_if(|suite| !suite.is_abandoned());
-        self.held.fail(ledger, &[], |_| true);
+    pub fn give_up(&mut self, ledger: &mut Ledger, id: Id) {
+        let told = self.memories.give_up();
+        self.act_on(ledger, told, &Event::new(id, self.source.clone(), Kind::InputEnded));
+        self.tests.give_up(ledger, id, SoFar { source: &self.source, last_time: self.last_time });
     }
 }
 
-/// The findings of `event` whose rules are still in force.
-fn known<'a>(rules: &'a crate::RuleSet, event: &'a Event) -> impl Iterator<Item = (&'a Finding, &'a Rule)> {
-    event.findings.iter().filter_map(|finding| Some((finding, rules.get(&finding.rule)?)))
+/// A report as an event of the stream of `like`, and its failure.
+fn event_of(report: Report<Findings>, like: &Event) -> (Event, Failure) {
+    let Report { failure, position, time, evidence, matches: findings } = report;
+    let event = Event::new(like.stream, like.source.clone().at(position), Kind::Failure(Box::new(failure.clone())));
+    (Event { time, evidence, findings, from_report: like.from_report, ..event }, failure)
 }

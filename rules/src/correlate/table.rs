@@ -5,14 +5,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::Mode;
-use crate::{FormatError, Id, event};
+use crate::{FormatError, Id, StoredFormat};
 
-const STATE_VERSION: u32 = 1;
+pub(super) const FORMAT: StoredFormat = StoredFormat::new("correlator's state", 2);
 
 pub(super) trait Row: Serialize + DeserializeOwned {
     /// The start of this kind of row's keys in the changelog.
     const KIND: &str;
+    /// Gives a row of format version 1 today's shape.
+    const MIGRATE: fn(&mut serde_json::Value) -> Option<()> = |_| Some(());
 
     /// Roughly how much memory it holds.
     fn bytes(&self) -> usize;
@@ -20,14 +21,14 @@ pub(super) trait Row: Serialize + DeserializeOwned {
 
 pub(super) struct Table<T> {
     rows: BTreeMap<Id, (Box<T>, usize)>,
-    changed: BTreeSet<Id>,
-    mode: Mode,
+    /// The rows that were put or taken since the changes were last taken, if anyone takes them.
+    changed: Option<BTreeSet<Id>>,
     pub bytes: usize,
 }
 
 impl<T: Row> Table<T> {
-    pub fn new(mode: Mode) -> Self {
-        Table { rows: BTreeMap::new(), changed: BTreeSet::new(), mode, bytes: 0 }
+    pub fn new(tracks_changes: bool) -> Self {
+        Table { rows: BTreeMap::new(), changed: tracks_changes.then(BTreeSet::new), bytes: 0 }
     }
 
     pub fn get(&self, id: Id) -> Option<&T> {
@@ -45,12 +46,7 @@ impl<T: Row> Table<T> {
     pub fn take(&mut self, id: Id) -> Option<Box<T>> {
         let (row, bytes) = self.rows.remove(&id)?;
         self.bytes -= bytes;
-        // Only a changelog needs to hear of a deletion, and only there is the list of changes sure to be emptied.
-        if self.mode == Mode::Kafka {
-            self.changed.insert(id);
-        } else {
-            self.changed.remove(&id);
-        }
+        self.note_change(id);
         Some(row)
     }
 
@@ -58,8 +54,12 @@ impl<T: Row> Table<T> {
         let bytes = size_of::<T>() + 64 + row.bytes();
         self.bytes += bytes;
         self.bytes -= self.rows.insert(id, (row, bytes)).map_or(0, |(_, old)| old);
-        if self.mode != Mode::Scan {
-            self.changed.insert(id);
+        self.note_change(id);
+    }
+
+    fn note_change(&mut self, id: Id) {
+        if let Some(changed) = &mut self.changed {
+            changed.insert(id);
         }
     }
 
@@ -71,24 +71,22 @@ impl<T: Row> Table<T> {
     }
 
     pub fn take_changes(&mut self) -> impl Iterator<Item = (String, Option<Vec<u8>>)> {
-        let changed = std::mem::take(&mut self.changed).into_iter();
-        changed.map(|id| (format!("{}/{id}", T::KIND), self.get(id).map(|row| event::encode(STATE_VERSION, row))))
+        let changed = self.changed.as_mut().map(std::mem::take).into_iter().flatten();
+        changed.map(|id| (format!("{}/{id}", T::KIND), self.get(id).map(|row| FORMAT.encode(row))))
     }
 
     pub fn snapshot(&self) -> impl Iterator<Item = (String, Vec<u8>)> {
-        self.iter().map(|(id, row)| (format!("{}/{id}", T::KIND), event::encode(STATE_VERSION, row)))
+        self.iter().map(|(id, row)| (format!("{}/{id}", T::KIND), FORMAT.encode(row)))
     }
 
     pub fn restore(&mut self, id: Id, value: Option<&[u8]>) -> Result<(), FormatError> {
         match value {
-            Some(value) => self.put(id, decode(value)?),
+            Some(value) => self.put(id, FORMAT.decode_or_migrate(value, T::MIGRATE)?),
             None => drop(self.take(id)),
         }
-        self.changed.remove(&id);
+        if let Some(changed) = &mut self.changed {
+            changed.remove(&id);
+        }
         Ok(())
     }
-}
-
-pub(super) fn decode<T: DeserializeOwned>(value: &[u8]) -> Result<T, FormatError> {
-    event::decode("correlator's state", STATE_VERSION, value)
 }

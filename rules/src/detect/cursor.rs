@@ -3,9 +3,9 @@
 use flakewatch_parsers::Position;
 use serde::{Deserialize, Serialize};
 
-use crate::{FormatError, Id, event};
+use crate::{FormatError, Id, StoredFormat};
 
-const CURSOR_VERSION: u32 = 1;
+const FORMAT: StoredFormat = StoredFormat::new("cursor", 1);
 /// A listed stream takes at most 24 bytes, and a broker takes 4096.
 const MAX_LISTED_STREAMS: usize = 150;
 
@@ -40,11 +40,11 @@ impl Cursor {
     }
 
     pub fn encode(&self) -> String {
-        String::from_utf8_lossy(&event::encode(CURSOR_VERSION, self)).into_owned()
+        String::from_utf8_lossy(&FORMAT.encode(self)).into_owned()
     }
 
     pub fn decode(text: &str) -> Result<Cursor, FormatError> {
-        event::decode("cursor", CURSOR_VERSION, text.as_bytes())
+        FORMAT.decode(text.as_bytes())
     }
 
     /// Whether a line of `stream` at `offset`, which was emitted before, is part of a block that was still open.
@@ -62,7 +62,7 @@ mod tests {
 
     #[test]
     fn any_number_of_open_streams_fits_in_offset_metadata() {
-        let at = |offset| Position { offset, line: u64::MAX };
+        let at = |offset| Position::in_file(offset, u64::MAX);
         for count in [MAX_LISTED_STREAMS, 100_000] {
             let open =
                 (0..count).map(|index| (at(u64::MAX / 2 + if index > 0 { u32::MAX.into() } else { 0 }), Id(u64::MAX)));

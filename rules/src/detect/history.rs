@@ -2,13 +2,20 @@
 
 use std::collections::VecDeque;
 
-use flakewatch_parsers::{Decoder, Envelope, Line, Sink, Stamp, clip};
+use flakewatch_parsers::{Decoder, Envelope, Line, Sink, Stamp};
 
-use super::shown;
+use super::origin::Key;
 
 const MAX_RECORDS: usize = 128;
 const MAX_BYTES: usize = 32 << 10;
-const MAX_LINE_BYTES: usize = 8 << 10;
+/// Long enough that a secret which starts in the part shown is still whole when it is redacted.
+pub(super) const MAX_LINE_BYTES: usize = 8 << 10;
+
+/// A line as evidence shows it. A JSON line's message alone would leave out its fields.
+pub(super) fn shown<'a>(line: &Line<'a>) -> &'a str {
+    let text = if line.text.starts_with('"') && !line.printed.starts_with('"') { line.text } else { line.printed };
+    &text[..text.floor_char_boundary(MAX_LINE_BYTES)]
+}
 
 /// A line before the one at hand.
 #[derive(Clone)]
@@ -32,12 +39,12 @@ pub(super) struct History {
 #[derive(Default)]
 struct Generation {
     bytes: Vec<u8>,
-    /// Each record's start in `bytes`, and the hash of its key.
-    records: Vec<(usize, u64)>,
+    /// Each record's start in `bytes`, and its key.
+    records: Vec<(usize, Option<Key>)>,
 }
 
 impl Generation {
-    fn newest_first(&self) -> impl Iterator<Item = (&[u8], u64)> {
+    fn newest_first(&self) -> impl Iterator<Item = (&[u8], Option<Key>)> {
         self.records
             .iter()
             .rev()
@@ -65,15 +72,17 @@ pub(super) fn identity(envelope: &Envelope<'_>) -> u64 {
 pub(super) struct Query<'a> {
     /// The part of the current chunk before the record at hand.
     pub chunk: &'a [u8],
-    pub key: u64,
+    pub key: Option<Key>,
     /// `None` takes the lines of every stream.
     pub identity: Option<u64>,
     /// A record without this pod's name need not be decoded.
     pub pod: Option<&'a str>,
+    /// Earlier records cannot be told apart, so only the lines of the record at hand will do.
+    pub only_in_record: bool,
 }
 
 impl History {
-    pub fn keep(&mut self, record: &[u8], key: u64) {
+    pub fn keep(&mut self, record: &[u8], key: Option<Key>) {
         if self.new.records.len() >= MAX_RECORDS || self.new.bytes.len() >= MAX_BYTES {
             std::mem::swap(&mut self.old, &mut self.new);
             self.new.bytes.clear();
@@ -117,12 +126,12 @@ impl History {
                 found.len() >= MAX_RECORDS || enough(&found)
             }
         };
-        if self.of_record.iter().rev().any(|(identity, line)| take(*identity, line.clone())) {
+        if self.of_record.iter().rev().any(|(identity, line)| take(*identity, line.clone())) || query.only_in_record {
             return found;
         }
         let records = lines_backwards(query.chunk)
             .chain(lines_backwards(&self.tail))
-            .map(|line| (line, 0))
+            .map(|line| (line, None))
             .chain(self.new.newest_first())
             .chain(self.old.newest_first());
         let (mut bytes, mut lines) = (0, Collector(Vec::new()));
@@ -144,11 +153,7 @@ impl History {
 
 impl Earlier {
     fn new(envelope: &Envelope<'_>, line: &Line<'_>) -> Earlier {
-        Earlier {
-            text: clip(shown(line), MAX_LINE_BYTES).to_owned(),
-            stamp: line.stamp(),
-            envelope_time: envelope.time,
-        }
+        Earlier { text: shown(line).to_owned(), stamp: line.stamp(), envelope_time: envelope.time }
     }
 
     pub fn has_time(&self) -> bool {

@@ -1,11 +1,12 @@
-//! Where records come from, and how a line's stream, source and time follow from that.
+//! Where records come from, and how a line's stream and source follow from that.
 
-use flakewatch_parsers::{Envelope, Labels, Moment, Position, Stamp, clip};
-use jiff::tz::TimeZone;
+use flakewatch_parsers::{Envelope, Labels, OwnedLabels, Position};
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{Id, Source, printable, stable_hash};
 
 pub(super) const MAX_LABEL_BYTES: usize = 253;
+const MAX_PATH_BYTES: usize = 4096;
 
 #[derive(Clone, Debug)]
 pub enum Origin {
@@ -30,6 +31,16 @@ pub struct Record<'a> {
     pub headers: &'a dyn Fn() -> Labels<'a>,
 }
 
+/// The hash of a Kafka record's key.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Key(u64);
+
+impl Record<'_> {
+    pub(super) fn hashed_key(&self) -> Option<Key> {
+        self.key.filter(|key| !key.is_empty()).map(|key| Key(xxh3_64(key)))
+    }
+}
+
 /// What a key says: a kubelet path, a Fluent Bit tag, or `namespace/pod/container`.
 pub(super) fn labels_of_key(key: &[u8]) -> Labels<'_> {
     let key = str::from_utf8(key).unwrap_or_default();
@@ -45,52 +56,29 @@ pub(super) fn labels_of_key(key: &[u8]) -> Labels<'_> {
     }
 }
 
-pub(super) fn labels_of(source: &Source) -> Labels<'_> {
-    Labels {
-        cluster: source.cluster.as_deref(),
-        job: source.job.as_deref(),
-        run: source.run.as_deref(),
-        pull_request: source.pull_request.as_deref(),
-        namespace: source.namespace.as_deref(),
-        pod: source.pod.as_deref(),
-        container: source.container.as_deref(),
-        node: source.node.as_deref(),
-    }
-}
-
-pub(crate) fn with_labels(labels: Labels<'_>) -> Source {
-    let own = |label: Option<&str>| label.map(|text| printable(clip(text, MAX_LABEL_BYTES)).into_owned());
-    Source {
-        cluster: own(labels.cluster),
-        job: own(labels.job),
-        run: own(labels.run),
-        pull_request: own(labels.pull_request),
-        namespace: own(labels.namespace),
-        pod: own(labels.pod),
-        container: own(labels.container),
-        node: own(labels.node),
-        ..Source::default()
-    }
+/// `labels` as alerts show them: printable, and of a bounded length.
+pub(crate) fn shown_labels(labels: Labels<'_>) -> OwnedLabels {
+    labels.map(|text| printable(&text[..text.floor_char_boundary(MAX_LABEL_BYTES)]).into_owned())
 }
 
 /// An origin, with what is true of all its records.
 pub(super) struct Input {
-    pub origin: Origin,
-    pub labels: Source,
+    origin: Origin,
+    pub labels: OwnedLabels,
     /// The stream of a line that says nothing of itself.
     pub own_stream: Id,
     name: u64,
 }
 
 impl Input {
-    pub fn new(origin: Origin, labels: &Source) -> Input {
+    pub fn new(origin: Origin, labels: &OwnedLabels) -> Input {
         let (name, of_path) = match &origin {
             Origin::File { path, .. } => (path, Labels::from_path(path)),
             Origin::Partition { topic, .. } => (topic, Labels::default()),
         };
-        let (labels, name) = (with_labels(of_path.or(labels_of(labels))), stable_hash([name.as_str()]));
+        let (labels, name) = (shown_labels(of_path.or(labels.borrowed())), stable_hash([name.as_str()]));
         let input = Input { origin, labels, name, own_stream: Id::default() };
-        Input { own_stream: input.stream(&labels_of(&input.labels), &Envelope::default(), 0), ..input }
+        Input { own_stream: input.stream(&input.labels.borrowed(), None, None), ..input }
     }
 
     pub fn is_file(&self) -> bool {
@@ -98,53 +86,89 @@ impl Input {
     }
 
     /// A container is one stream wherever its lines are. Without a pod, the file, key or partition is all there is to go by.
-    pub fn stream(&self, labels: &Labels<'_>, envelope: &Envelope<'_>, key: u64) -> Id {
+    fn stream(&self, labels: &Labels<'_>, substream: Option<&str>, key: Option<Key>) -> Id {
         let hash = |names: &[Option<&str>]| stable_hash(names.iter().map(|name| name.unwrap_or_default()));
         if labels.pod.is_some() {
-            return Id(hash(&[
-                labels.cluster,
-                labels.run,
-                labels.namespace,
-                labels.pod,
-                labels.container,
-                envelope.substream,
-            ]));
+            return Id(hash(&[labels.cluster, labels.run, labels.namespace, labels.pod, labels.container, substream]));
         }
-        let place = match self.origin {
-            Origin::Partition { partition, .. } if key == 0 => partition as u64,
-            _ => key,
+        let mut id = match (key, &self.origin) {
+            (Some(Key(key)), _) => self.name ^ key,
+            (None, Origin::Partition { partition, .. }) => self.name ^ *partition as u64,
+            (None, Origin::File { .. }) => self.name,
         };
-        let names = [labels.cluster, labels.run, labels.node, labels.container, envelope.substream];
-        Id(self.name ^ place ^ if names == [None; 5] { 0 } else { hash(&names) })
+        let names = [labels.cluster, labels.run, labels.node, labels.container, substream];
+        if names.iter().any(Option::is_some) {
+            id ^= hash(&names);
+        }
+        Id(id)
     }
 
-    pub fn locate(&self, labelled: Source, position: Position) -> Source {
+    pub fn source(&self, labels: OwnedLabels, position: Position) -> Source {
         match &self.origin {
             Origin::File { path, .. } => Source {
-                file: Some(printable(clip(path, 4096)).into_owned()),
-                line: Some(position.line.max(1)),
-                ..labelled
+                labels,
+                file: Some(printable(&path[..path.floor_char_boundary(MAX_PATH_BYTES)]).into_owned()),
+                line: Some(position.line.map_or(1, u64::from)),
+                ..Source::default()
             },
             Origin::Partition { topic, partition } => Source {
+                labels,
                 topic: Some(topic.clone()),
                 partition: Some(*partition),
                 offset: Some(position.offset),
-                ..labelled
+                ..Source::default()
             },
         }
     }
 }
 
-/// The time of a line that printed `stamp` inside a wrapper that gave `outer`. `near` gives the year if neither does.
-pub(crate) fn place(stamp: Option<Stamp>, outer: Option<Stamp>, near: Moment, zone: &TimeZone) -> Option<Moment> {
-    const HALF_HOUR_MS: i64 = 1_800_000;
-    let outer = outer.and_then(|outer| outer.place(near, zone));
-    let inner = stamp.and_then(|stamp| stamp.place(outer.unwrap_or(near), zone));
-    let is_local_time = inner.zip(outer).is_some_and(|(inner, outer)| {
-        let apart = (inner.ms - outer.ms).abs() + 2000;
-        !matches!(stamp, Some(Stamp::Exact(_)))
-            && (2..=28).contains(&(apart / HALF_HOUR_MS))
-            && apart % HALF_HOUR_MS <= 4000
-    });
-    if is_local_time { outer } else { inner.or(outer) }
+/// What is known of the record at hand from outside its bytes.
+#[derive(Clone, Copy)]
+pub(super) struct RecordFacts<'a> {
+    pub input: &'a Input,
+    pub position: Position,
+    /// The part of a file's chunk before the record.
+    pub before: &'a [u8],
+    pub length: usize,
+    pub key: Option<Key>,
+    /// What its headers and key say.
+    pub outer_labels: Option<&'a Labels<'a>>,
+    /// When it was produced or read, if that was about when it was logged.
+    pub arrival_ms: Option<i64>,
+    pub has_many_lines: bool,
+    /// The stream that its lines belong to, whatever they say.
+    pub stream: Option<Id>,
+}
+
+impl<'a> RecordFacts<'a> {
+    pub fn at(input: &'a Input, position: Position) -> RecordFacts<'a> {
+        let (before, length, key, outer_labels, arrival_ms, has_many_lines, stream) = Default::default();
+        RecordFacts { input, position, before, length, key, outer_labels, arrival_ms, has_many_lines, stream }
+    }
+
+    /// Whether it is a Kafka record with no key, so that its stream may be spread over partitions.
+    pub fn is_unkeyed(&self) -> bool {
+        self.key.is_none() && !self.input.is_file()
+    }
+
+    fn labels<'b>(&'b self, envelope: &Envelope<'b>) -> Labels<'b> {
+        let of_record = self.outer_labels.map_or(envelope.labels, |outer| envelope.labels.or(*outer));
+        of_record.or(self.input.labels.borrowed())
+    }
+
+    pub fn stream_id(&self, envelope: &Envelope<'_>) -> Id {
+        match self.stream {
+            Some(id) => id,
+            None if envelope.is_bare() && self.outer_labels.is_none() => self.input.own_stream,
+            None => self.input.stream(&self.labels(envelope), envelope.substream, self.key),
+        }
+    }
+
+    pub fn shown_labels(&self, envelope: &Envelope<'_>) -> OwnedLabels {
+        shown_labels(self.labels(envelope))
+    }
+
+    pub fn source(&self, envelope: &Envelope<'_>) -> Source {
+        self.input.source(self.shown_labels(envelope), self.position)
+    }
 }

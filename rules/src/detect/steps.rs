@@ -1,29 +1,40 @@
-//! The last step of each stream's running spec, which its failure will name.
+//! The last step of each stream's running test, which its failure will name.
 //!
-//! Steps are common and nearly all belong to specs that pass. So in a file a step's line is not decoded when it is met.
-//! The rule that ends its spec discards it, and only a failure or the end of the chunk makes it worth reading.
+//! Steps are common and nearly all belong to tests that pass. So in a file a step's line is only noted by its position.
+//! The end of its test discards it, and only a failure or the end of the chunk makes it worth decoding.
 
 use std::collections::BTreeMap;
 
-use flakewatch_parsers::{Envelope, Line, Position, Sink, StepLine};
+use flakewatch_parsers::{Decoder, Envelope, Line, Sink, StepLine, step_in};
 
-use super::origin::{Input, labels_of, with_labels};
-use super::pass::Pass;
+use super::origin::RecordFacts;
 use crate::event::{Kind, Steps};
 use crate::{Event, Id, Redactor, Source};
 
 const MAX_STEP_BYTES: usize = 2048;
 
 #[derive(Default)]
-pub(super) struct Trail {
-    /// Where the chunk's lines that may be steps are, in order, and how many of them have been dealt with.
+pub(super) struct PendingSteps {
+    /// Where the chunk's lines that may be steps are, in order.
     pub hits: Vec<usize>,
-    pub done: usize,
-    /// What has not been sent on yet.
+    /// How many of those have been decoded or discarded.
+    done: usize,
+    /// What has been decoded and not sent on yet.
     unsent: BTreeMap<Id, (Source, Steps)>,
     /// The file holds the records of pods, and so perhaps of several.
     pub has_pods: bool,
+    /// Steps before this offset were sent before a restart.
+    pub first_new_offset: u64,
+    /// Most steps are replaced before they are sent, so their secrets are removed only then.
     redactor: Redactor,
+}
+
+/// What decoding a noted step needs.
+pub(super) struct StepReading<'a> {
+    pub steps: &'a mut PendingSteps,
+    pub record: &'a RecordFacts<'a>,
+    pub decoder: &'a mut Decoder,
+    pub redactor: &'a Redactor,
 }
 
 fn event_of(id: Id, source: Source, steps: Steps, redactor: &Redactor) -> Event {
@@ -31,25 +42,27 @@ fn event_of(id: Id, source: Source, steps: Steps, redactor: &Redactor) -> Event 
     Event::new(id, source, Kind::Steps(Steps { last, ..steps }))
 }
 
-impl Trail {
+impl PendingSteps {
     pub fn take_events(&mut self) -> impl Iterator<Item = Event> {
         let redactor = &self.redactor;
         std::mem::take(&mut self.unsent).into_iter().map(|(id, (source, steps))| event_of(id, source, steps, redactor))
     }
 
-    pub fn streams(&self) -> usize {
+    pub fn pending_events(&self) -> usize {
         self.unsent.len()
     }
 
-    fn add(&mut self, stream: Id, step: StepLine<'_>, redactor: &Redactor, source: impl FnOnce() -> Source) {
-        if self.unsent.is_empty() {
-            self.redactor = redactor.clone();
-        }
-        let (_, steps) = self.unsent.entry(stream).or_insert_with(|| (source(), Steps::default()));
-        steps.extend(match step {
-            StepLine::Step(text) => Steps { last: Some(text.to_owned()), is_over: false },
-            StepLine::CleanUp => Steps { last: None, is_over: true },
-        });
+    pub fn forget_hits(&mut self) {
+        self.hits.clear();
+        self.done = 0;
+    }
+
+    fn next_hit_before(&self, end: usize) -> Option<usize> {
+        self.hits.get(self.done).copied().filter(|&hit| hit < end)
+    }
+
+    fn discard_hits_before(&mut self, end: usize) {
+        self.done += self.hits[self.done..].partition_point(|&hit| hit < end);
     }
 }
 
@@ -62,81 +75,82 @@ fn names(record: &[u8], name: &str) -> bool {
     memchr::memmem::find_iter(record, name.as_bytes()).any(is_whole)
 }
 
-impl Pass<'_> {
+impl StepReading<'_> {
     /// Takes a line that is decoded anyway and whose raw bytes may not show it to be a step.
-    pub fn note_step(&mut self, envelope: &Envelope<'_>, line: &Line<'_>) {
-        let step = StepLine::of(line.printed).filter(|_| !self.is_replay());
-        let record_end = self.carrier.chunk.len() + self.carrier.length;
-        if step.is_some() || self.state.trail.hits[self.state.trail.done..].first().is_some_and(|&hit| hit < record_end)
-        {
-            self.read_steps(None);
-            let trail = &mut self.state.trail;
-            trail.done += trail.hits[trail.done..].partition_point(|&hit| hit < record_end);
+    pub fn take_line(&mut self, envelope: &Envelope<'_>, line: &Line<'_>) {
+        let step = step_in(line.printed).filter(|_| self.record.position.offset >= self.steps.first_new_offset);
+        let record_end = self.record.before.len() + self.record.length;
+        if step.is_some() || self.steps.next_hit_before(record_end).is_some() {
+            self.decode_noted(None);
+            self.steps.discard_hits_before(record_end);
         }
         if let Some(step) = step {
-            let (id, mut trail) = (self.stream_id(envelope), std::mem::take(&mut self.state.trail));
-            trail.add(id, step, &self.tools.settings.redactor, || self.source(envelope));
-            self.state.trail = trail;
+            StepSink { steps: self.steps, record: self.record, redactor: self.redactor }.add(envelope, step);
         }
     }
 
-    /// The stream's spec is over.
-    pub fn drop_steps(&mut self, id: Id, envelope: &Envelope<'_>) {
-        let trail = &mut self.state.trail;
-        if envelope.labels.pod.is_some() || envelope.substream.is_some() || trail.has_pods {
-            self.read_steps(envelope.labels.pod.filter(|_| envelope.substream.is_none()));
+    /// The stream's test is over.
+    pub fn discard(&mut self, id: Id, envelope: &Envelope<'_>) {
+        let may_be_of_others = envelope.labels.pod.is_some() || envelope.substream.is_some() || self.steps.has_pods;
+        if may_be_of_others {
+            self.decode_noted(envelope.labels.pod.filter(|_| envelope.substream.is_none()));
         } else {
-            trail.done += trail.hits[trail.done..].partition_point(|&hit| hit < self.carrier.chunk.len());
+            self.steps.discard_hits_before(self.record.before.len());
         }
-        self.state.trail.unsent.remove(&id);
+        self.steps.unsent.remove(&id);
     }
 
-    /// The stream's spec has failed, so the steps up to here are its own.
-    pub fn end_steps(&mut self, id: Id, envelope: &Envelope<'_>) {
-        self.read_steps(None);
+    /// The stream's test has failed, so the steps up to here are its own.
+    pub fn conclude(&mut self, id: Id, envelope: &Envelope<'_>) -> Event {
+        self.decode_noted(None);
         let (source, steps) =
-            self.state.trail.unsent.remove(&id).unwrap_or_else(|| (self.source(envelope), Steps::default()));
-        self.emit(event_of(id, source, Steps { is_over: true, ..steps }, &self.tools.settings.redactor));
+            self.steps.unsent.remove(&id).unwrap_or_else(|| (self.record.source(envelope), Steps::default()));
+        event_of(id, source, Steps { is_over: true, ..steps }, self.redactor)
     }
 
-    /// Reads the steps before the record at hand, but for those of `unwanted_pod`.
-    pub fn read_steps(&mut self, unwanted_pod: Option<&str>) {
-        let (chunk, mut read_to) = (self.carrier.chunk, 0);
-        let first_new = self.state.replay.as_ref().map_or(0, |cursor| cursor.next_offset());
-        while let Some(&hit) = self.state.trail.hits.get(self.state.trail.done).filter(|&&hit| hit < chunk.len()) {
-            self.state.trail.done += 1;
-            if hit < read_to || self.carrier.position.offset - ((chunk.len() - hit) as u64) < first_new {
+    /// Decodes the steps that were noted before the record at hand, but for those of `unwanted_pod`.
+    pub fn decode_noted(&mut self, unwanted_pod: Option<&str>) {
+        let (chunk, mut decoded_to) = (self.record.before, 0);
+        while let Some(hit) = self.steps.next_hit_before(chunk.len()) {
+            self.steps.done += 1;
+            let offset = self.record.position.offset - (chunk.len() - hit) as u64;
+            if hit < decoded_to || offset < self.steps.first_new_offset {
                 continue;
             }
-            read_to = memchr::memchr(b'\n', &chunk[hit..]).map_or(chunk.len(), |end| hit + end);
-            let record = &chunk[memchr::memrchr(b'\n', &chunk[..hit]).map_or(0, |end| end + 1)..read_to];
-            if !unwanted_pod.is_some_and(|pod| names(record, pod)) {
-                let mut reader = Reader {
-                    trail: &mut self.state.trail,
-                    input: self.input,
-                    redactor: &self.tools.settings.redactor,
-                    position: self.carrier.position,
-                };
-                self.tools.history_decoder.decode(record, &Envelope::default(), &mut reader);
+            decoded_to = memchr::memchr(b'\n', &chunk[hit..]).map_or(chunk.len(), |end| hit + end);
+            let noted = &chunk[memchr::memrchr(b'\n', &chunk[..hit]).map_or(0, |end| end + 1)..decoded_to];
+            if !unwanted_pod.is_some_and(|pod| names(noted, pod)) {
+                let mut sink = StepSink { steps: self.steps, record: self.record, redactor: self.redactor };
+                self.decoder.decode(noted, &Envelope::default(), &mut sink);
             }
         }
     }
 }
 
-struct Reader<'a> {
-    trail: &'a mut Trail,
-    input: &'a Input,
+struct StepSink<'a> {
+    steps: &'a mut PendingSteps,
+    record: &'a RecordFacts<'a>,
     redactor: &'a Redactor,
-    position: Position,
 }
 
-impl Sink for Reader<'_> {
+impl StepSink<'_> {
+    fn add(&mut self, envelope: &Envelope<'_>, step: StepLine<'_>) {
+        if self.steps.unsent.is_empty() {
+            self.steps.redactor = self.redactor.clone();
+        }
+        let unsent = self.steps.unsent.entry(self.record.stream_id(envelope));
+        let (_, steps) = unsent.or_insert_with(|| (self.record.source(envelope), Steps::default()));
+        steps.extend(match step {
+            StepLine::Step(text) => Steps { last: Some(text.to_owned()), is_over: false },
+            StepLine::CleanUp => Steps { last: None, is_over: true },
+        });
+    }
+}
+
+impl Sink for StepSink<'_> {
     fn line(&mut self, envelope: &Envelope<'_>, line: &Line<'_>) {
-        if let Some(step) = StepLine::of(line.printed) {
-            let labels = envelope.labels.or(labels_of(&self.input.labels));
-            self.trail.add(self.input.stream(&labels, envelope, 0), step, self.redactor, || {
-                self.input.locate(with_labels(labels), self.position)
-            });
+        if let Some(step) = step_in(line.printed) {
+            self.add(envelope, step);
         }
     }
 }

@@ -59,11 +59,11 @@ pub(crate) fn errors(rules: &RuleSet, disabled: &[String]) -> Vec<Diagnostic> {
                 None,
             );
         }
-        for name in spec.source.keys().filter(|name| !Source::NAMES.contains(&name.as_str())) {
+        for name in spec.source.keys().filter(|name| !Source::has_name(name)) {
             fail(
                 format!("has a condition on `{name}`, which a source lacks"),
                 &["source:", name],
-                suggestion(name, Source::NAMES.iter().copied()),
+                suggestion(name, Source::names()),
             );
         }
         let known = field_names(rule);
@@ -121,7 +121,7 @@ fn field_names(rule: &Rule) -> Vec<&str> {
 }
 
 fn is_field(name: &str, known: &[&str]) -> bool {
-    name.strip_prefix("source.").map_or(known.contains(&name), |name| name == "stream" || Source::NAMES.contains(&name))
+    name.strip_prefix("source.").map_or(known.contains(&name), |name| name == "stream" || Source::has_name(name))
 }
 
 /// Each field that the rule names, with the key that names it.

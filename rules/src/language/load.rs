@@ -12,7 +12,7 @@ use serde::{Deserialize, Deserializer};
 use super::diagnostic::{Diagnostic, parse_yaml};
 use super::spec::{Adjustment, RuleSpec};
 use super::suggest::suggestion;
-use crate::fits_glob;
+use crate::Wildcards;
 
 /// The anchors of each of a built-in rule's matchers.
 pub(crate) type PackAnchors = &'static [Option<&'static [&'static str]>];
@@ -101,12 +101,16 @@ pub(crate) fn gather(changes: &RuleChanges) -> Result<Gathered, Vec<Diagnostic>>
         all.iter().filter(|rule| rule.built_in).map(|Written { spec, .. }| spec.id.clone()).collect();
     let (disabled, mut rules): (Vec<_>, Vec<_>) = all.into_iter().partition(|Written { spec, built_in, .. }| {
         let is_named = |glob: &String| {
-            if *built_in { fits_glob(glob, &spec.id) } else { *glob == spec.id && !built_in_ids.contains(glob) }
+            if *built_in {
+                Wildcards::new(glob).matches(&spec.id)
+            } else {
+                *glob == spec.id && !built_in_ids.contains(glob)
+            }
         };
         changes.disable.iter().any(is_named)
     });
     for (glob, adjustment) in &changes.adjust {
-        for rule in rules.iter_mut().filter(|rule| fits_glob(glob, &rule.spec.id)) {
+        for rule in rules.iter_mut().filter(|rule| Wildcards::new(glob).matches(&rule.spec.id)) {
             adjustment.clone().apply(&mut rule.spec);
             rule.anchors = None;
         }

@@ -1,18 +1,16 @@
 //! One entry of a rule's `match`, `clear` or `then`, compiled.
 
-use flakewatch_parsers::{Frame, Line, clip};
+use flakewatch_parsers::{BlockKind, Frame, Line};
 use regex::Regex;
 
 use super::anchor;
 use super::condition::Condition;
+use super::fields::add_absent;
 use super::pattern::Pattern;
-use super::spec::{BlockKind, MatcherSpec};
+use super::spec::MatcherSpec;
 use super::syntax::Fault;
 use crate::Fields;
 use crate::event::Role;
-
-/// Captures are cut to this, and again to less once secrets are removed.
-const MAX_CAPTURE_BYTES: usize = 8 << 10;
 
 #[derive(Debug)]
 pub(crate) struct Matcher {
@@ -47,21 +45,21 @@ impl Filter {
 /// A block, as rules see it.
 pub(crate) struct BlockView<'a> {
     pub kind: BlockKind,
+    /// What a matcher's `message` and a rule's `unless` are tried on.
+    pub message: &'a str,
     pub frames: &'a [Frame],
     pub fields: &'a Fields,
 }
 
-pub(crate) fn patterns(sources: &[String]) -> Result<Vec<Pattern>, Fault> {
-    sources.iter().map(|source| Pattern::new(source)).collect()
+impl<'a> BlockView<'a> {
+    /// A block with no message and no trace.
+    pub fn of_fields(kind: BlockKind, fields: &'a Fields) -> BlockView<'a> {
+        BlockView { kind, message: "", frames: &[], fields }
+    }
 }
 
-/// Adds `captures` that are not empty and whose names `fields` lacks.
-pub(crate) fn add_absent<'a, 'b>(fields: &mut Fields, captures: impl IntoIterator<Item = (&'a str, &'b str)>) {
-    for (name, value) in captures {
-        if !value.is_empty() && !fields.contains_key(name) {
-            fields.insert(name.to_owned(), clip(value, MAX_CAPTURE_BYTES).to_owned());
-        }
-    }
+pub(crate) fn patterns(sources: &[String]) -> Result<Vec<Pattern>, Fault> {
+    sources.iter().map(|source| Pattern::new(source)).collect()
 }
 
 impl Matcher {

@@ -5,6 +5,7 @@ pub(crate) mod check;
 pub(crate) mod common;
 pub(crate) mod condition;
 pub(crate) mod diagnostic;
+pub(crate) mod fields;
 pub(crate) mod load;
 pub(crate) mod matcher;
 pub(crate) mod pattern;

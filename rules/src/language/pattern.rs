@@ -17,7 +17,7 @@ use nom::multi::fold_many1;
 
 use nom::{IResult, Parser};
 
-use super::matcher::add_absent;
+use super::fields::add_absent;
 use super::syntax::{Fault, Hole, Part, parse};
 use crate::Fields;
 

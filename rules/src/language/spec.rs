@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
+use flakewatch_parsers::BlockKind;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{MapAccess, Visitor};
@@ -163,35 +164,6 @@ pub(crate) struct BlockSpec {
     /// Texts, of which one must be in a function or file of the crashing goroutine.
     #[serde(default)]
     pub frames: OneOrMany<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum BlockKind {
-    Panic,
-    FatalError,
-    DataRace,
-    SpecFailure,
-    SpecTimeout,
-    GoTestFailure,
-    JunitFailure,
-    FailedSuite,
-    AbandonedSuite,
-    HelmRelease,
-}
-
-impl BlockKind {
-    pub fn fields(self) -> &'static [&'static str] {
-        match self {
-            BlockKind::Panic | BlockKind::FatalError | BlockKind::DataRace => &["message", "signature"],
-            BlockKind::SpecFailure | BlockKind::SpecTimeout => &["message", "location", "step", "phase"],
-            BlockKind::GoTestFailure => &["test", "message", "location"],
-            BlockKind::JunitFailure => &["message", "location"],
-            BlockKind::FailedSuite => &["suite", "failed"],
-            BlockKind::AbandonedSuite => &["suite"],
-            BlockKind::HelmRelease => &["state", "release", "namespace"],
-        }
-    }
 }
 
 /// This many matches, or distinct values of a field, within a time.

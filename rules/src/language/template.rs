@@ -1,6 +1,6 @@
 //! A rule's summary: text with `{field}` and `{field|fallback}` in it.
 
-use flakewatch_parsers::clip;
+use crate::shortened;
 
 const MAX_SUMMARY_BYTES: usize = 300;
 
@@ -45,5 +45,5 @@ pub(crate) fn render<'a>(template: &'a str, value: impl Fn(&str) -> Option<&'a s
     // An absent field leaves no double blank or dangling colon behind.
     let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
     let text = text.trim_end_matches([':', ' ']);
-    if text.len() > MAX_SUMMARY_BYTES { format!("{}…", clip(text, MAX_SUMMARY_BYTES)) } else { text.to_owned() }
+    shortened(text, MAX_SUMMARY_BYTES).into_owned()
 }

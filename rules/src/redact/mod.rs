@@ -6,7 +6,6 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-use flakewatch_parsers::clip;
 use regex::bytes::Regex;
 
 use crate::Fields;
@@ -29,7 +28,7 @@ impl Redactor {
 
     /// `text` on one line, with no secret, cut to `limit` bytes.
     pub fn clean(&self, text: &str, limit: usize) -> String {
-        shorten(&printable(&self.mask(clip(text, limit + (8 << 10)))), limit)
+        shortened(&printable(&self.mask(&text[..text.floor_char_boundary(limit + (8 << 10))])), limit).into_owned()
     }
 
     /// Cleans `fields` that were cut out of `text`, where a secret may have lost the words that mark it as one.
@@ -66,7 +65,7 @@ impl Redactor {
                 lines[end - 1] = MASK;
             }
         }
-        lines.into_iter().map(|line| shorten(&printable(line), MAX_EVIDENCE_LINE_BYTES)).collect()
+        lines.into_iter().map(|line| shortened(&printable(line), MAX_EVIDENCE_LINE_BYTES).into_owned()).collect()
     }
 
     fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
@@ -128,8 +127,9 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     text.chars().map(fit).collect::<String>().into()
 }
 
-fn shorten(text: &str, limit: usize) -> String {
-    if text.len() > limit { format!("{}…", clip(text, limit)) } else { text.to_owned() }
+/// `text`, or its first `limit` bytes and an ellipsis.
+pub fn shortened(text: &str, limit: usize) -> Cow<'_, str> {
+    if text.len() > limit { format!("{}…", &text[..text.floor_char_boundary(limit)]).into() } else { text.into() }
 }
 
 #[cfg(test)]

@@ -26,7 +26,7 @@ fn version_1_state_goes_on_with_its_ids_windows_and_waiting_matches() {
     let rows = include_str!("frozen/state-1.tsv").lines().filter_map(|row| row.split_once('\t'));
     live.changelog = rows.map(|(key, value)| (key.into(), value.into())).collect();
     live.restart_correlator();
-    let jam = live.correlator.firing().into_iter().find(|alert| alert.rule == "t.jam").unwrap();
+    let jam = live.correlator.firing(0).into_iter().find(|alert| alert.rule == "t.jam").unwrap();
     live.send(&shipped(&[at(2, "gears are grinding"), at(700, "still winding a")].concat(), "app", None));
     live.send(&shipped(&failed_spec("sells", "the widget a jammed", 9), "e2e-0", Some("7")));
     live.wait(11 * MINUTE);
@@ -59,14 +59,14 @@ fn a_version_1_cursor_replays_its_open_block() {
 
 #[test]
 fn a_newer_version_is_refused_by_name() {
-    let newer = br#"{"version":2,"data":[]}"#;
-    let mut correlator = Correlator::new(PACK.clone(), settings(Mode::Kafka));
+    let newer = br#"{"version":3,"data":[]}"#;
+    let mut correlator = live_correlator(&PACK);
     let errors = [
         Event::decode(newer).unwrap_err(),
         Cursor::decode(str::from_utf8(newer).unwrap()).unwrap_err(),
         correlator.restore("alert/01", Some(newer)).unwrap_err(),
         correlator.restore("novelty", Some(newer)).unwrap_err(),
     ];
-    assert!(errors.iter().all(|error| error.to_string().contains("has format version 2")), "{errors:?}");
+    assert!(errors.iter().all(|error| error.to_string().contains("has format version 3")), "{errors:?}");
     assert!(matches!(Event::decode(b"{"), Err(FormatError::Corrupt { .. })));
 }

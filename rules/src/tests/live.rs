@@ -72,7 +72,7 @@ fn a_silent_suite_is_abandoned_until_its_result_comes() {
     live.send(&shipped(SUITE_START, "e2e-0", None));
     live.wait(121 * MINUTE);
     assert_eq!(live.brief(), ["ci.run-abandoned firing error x1"]);
-    assert_eq!(live.published[0].source.run.as_deref(), Some("e2e-0"));
+    assert_eq!(live.published[0].source.labels.run.as_deref(), Some("e2e-0"));
     live.send(&shipped(&suite_end(0, 0), "e2e-0", None));
     assert_eq!(live.brief(), ["ci.run-abandoned resolved error x1"]);
     assert_eq!(
@@ -101,7 +101,7 @@ fn a_full_budget_evicts_the_oldest_and_tells_its_readers() {
     }
     let expired: Vec<_> = live.alerts().into_iter().filter(|alert| alert.status == Status::Expired).collect();
     assert!(expired.len() > 200 && expired.len() as u64 == live.evictions && live.changelog.len() < 100);
-    assert!(live.correlator.firing().iter().any(|alert| alert.summary == "w299"));
+    assert!(live.correlator.firing(0).iter().any(|alert| alert.summary == "w299"));
 }
 
 #[test]
@@ -120,7 +120,7 @@ fn the_oldest_open_block_is_ended_when_the_detector_is_full() {
 fn the_alerts_of_a_rule_that_is_removed_expire() {
     let mut live = Live::new(&RULES);
     live.send("the widget a jammed");
-    live.correlator.set_rules(PACK.clone());
+    live.correlator.set_setup(&Setup::of_rules(PACK.clone()));
     live.wait(0);
     assert_eq!(live.brief(), ["t.jam expired error x1"]);
 }

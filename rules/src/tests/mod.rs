@@ -1,6 +1,7 @@
 //! Tests of the engine as a whole, and what they share.
 
 mod formats;
+mod identity;
 mod links;
 mod live;
 mod pack;
@@ -13,7 +14,7 @@ use std::sync::{Arc, LazyLock};
 
 use proptest::test_runner::{Config, RngSeed};
 
-use crate::examples::MODIFIED_MS;
+use crate::batch::SHORT_LOG_MODIFIED_MS as MODIFIED_MS;
 use crate::*;
 
 const BUDGET: usize = 32 << 20;
@@ -32,8 +33,8 @@ fn with_rules(yaml: &str) -> Arc<RuleSet> {
     Arc::new(RuleSet::load(&changes).unwrap_or_else(|errors| panic!("{}", report(errors))))
 }
 
-fn settings(mode: Mode) -> CorrelatorSettings {
-    CorrelatorSettings { scope: vec!["cluster".into()], mode, budget_bytes: BUDGET }
+fn settings() -> CorrelatorSettings {
+    CorrelatorSettings { scope: vec!["cluster".into()], budget_bytes: BUDGET }
 }
 
 fn scanner(rules: &Arc<RuleSet>) -> Scanner {
@@ -41,7 +42,7 @@ fn scanner(rules: &Arc<RuleSet>) -> Scanner {
 }
 
 fn file_detector(path: &str) -> Detector {
-    Detector::new(Origin::File { path: path.into(), modified_ms: MODIFIED_MS }, Source::default(), BUDGET)
+    Detector::new(Origin::File { path: path.into(), modified_ms: MODIFIED_MS }, Default::default(), BUDGET)
 }
 
 fn events(rules: &Arc<RuleSet>, path: &str, log: &str) -> Vec<Event> {
@@ -52,9 +53,13 @@ fn events(rules: &Arc<RuleSet>, path: &str, log: &str) -> Vec<Event> {
 }
 
 fn correlate(rules: &Arc<RuleSet>, events: Vec<Event>, all: bool) -> Report {
-    let mut correlator = Correlator::new(rules.clone(), settings(Mode::Scan));
-    events.into_iter().for_each(|event| correlator.push(event, 0));
-    correlator.finish(all)
+    let mut correlator = BatchCorrelator::new(&Setup::of_rules(rules.clone()), settings());
+    correlator.push_all(events);
+    correlator.finish(all, Default::default())
+}
+
+fn live_correlator(rules: &Arc<RuleSet>) -> LiveCorrelator {
+    LiveCorrelator::new(&Setup::of_rules(rules.clone()), settings())
 }
 
 fn scan(rules: &Arc<RuleSet>, logs: &[&str]) -> Report {
@@ -115,7 +120,7 @@ struct Live {
     rules: Arc<RuleSet>,
     scanner: Scanner,
     detector: Detector,
-    correlator: Correlator,
+    correlator: LiveCorrelator,
     changelog: BTreeMap<String, Vec<u8>>,
     offset: u64,
     key: Option<&'static [u8]>,
@@ -126,7 +131,7 @@ struct Live {
 }
 
 fn partition_detector() -> Detector {
-    Detector::new(Origin::Partition { topic: "logs".into(), partition: 0 }, Source::default(), BUDGET)
+    Detector::new(Origin::Partition { topic: "logs".into(), partition: 0 }, Default::default(), BUDGET)
 }
 
 fn push_record(detector: &mut Detector, scanner: &mut Scanner, value: &str, key: Option<&[u8]>, offset: u64) {
@@ -141,7 +146,7 @@ impl Live {
             rules: rules.clone(),
             scanner: scanner(rules),
             detector: partition_detector(),
-            correlator: Correlator::new(rules.clone(), settings(Mode::Kafka)),
+            correlator: live_correlator(rules),
             changelog: BTreeMap::new(),
             offset: 0,
             key: Some(b"key"),
@@ -188,7 +193,7 @@ impl Live {
     }
 
     fn restart_correlator(&mut self) {
-        self.correlator = Correlator::new(self.rules.clone(), settings(Mode::Kafka));
+        self.correlator = live_correlator(&self.rules);
         self.changelog.iter().for_each(|(key, value)| self.correlator.restore(key, Some(value)).unwrap());
     }
 

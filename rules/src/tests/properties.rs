@@ -190,6 +190,6 @@ proptest! {
         let (mut scanner, mut detector) = (scanner(&PACK), file_detector("a.log"));
         detector.push_lines(&mut scanner, &bytes);
         detector.finish(&mut scanner);
-        prop_assert!(correlate(&PACK, detector.take_events(), true).alerts.iter().any(|alert| alert.source.pod.as_deref() == Some("last-pod")));
+        prop_assert!(correlate(&PACK, detector.take_events(), true).alerts.iter().any(|alert| alert.source.labels.pod.as_deref() == Some("last-pod")));
     }
 }

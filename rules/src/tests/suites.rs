@@ -221,7 +221,7 @@ fn a_junit_report_that_shows_less_than_it_counts_is_not_retried() {
     {
         let xml = format!(r#"<testsuite failures="{failures}"><testcase name="a">{case}</testcase></testsuite>"#);
         let mut detector = file_detector("junit.xml");
-        detector.push_junit(&mut scanner(&RULES), xml.as_bytes()).unwrap();
+        detector.push_report(&mut scanner(&RULES), xml.as_bytes()).unwrap();
         assert_eq!(correlate(&RULES, detector.take_events(), false).is_worth_retrying(), retry, "{xml}");
     }
 }
@@ -230,7 +230,7 @@ fn a_junit_report_that_shows_less_than_it_counts_is_not_retried() {
 fn a_junit_report_and_its_log_are_one_account() {
     let xml = r#"<testsuite name="Shop"><testcase name="[It] Shop sells"><failure message="the widget a jammed"/></testcase><testcase name="buys"/></testsuite>"#;
     let (mut scanner, mut detector) = (scanner(&RULES), file_detector("junit.xml"));
-    detector.push_junit(&mut scanner, xml.as_bytes()).unwrap();
+    detector.push_report(&mut scanner, xml.as_bytes()).unwrap();
     let log = [SUITE_START, &failed_spec("sells", "the widget a jammed", 0), &suite_end(1, 0)].concat();
     let report = correlate(&RULES, [detector.take_events(), events(&RULES, "build.log", &log)].concat(), false);
     assert_eq!((brief(&report.alerts), report.runs[0].failed), (vec!["t.jam firing error x1".into()], 1));

@@ -1,0 +1,35 @@
+//! The kinds of block that a rule can ask for.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum BlockKind {
+    Panic,
+    FatalError,
+    DataRace,
+    SpecFailure,
+    SpecTimeout,
+    GoTestFailure,
+    JunitFailure,
+    TestFailure,
+    FailedSuite,
+    AbandonedSuite,
+    HelmRelease,
+}
+
+impl BlockKind {
+    /// The fields that such a block may have.
+    pub fn fields(self) -> &'static [&'static str] {
+        match self {
+            BlockKind::Panic | BlockKind::FatalError | BlockKind::DataRace => &["message", "signature"],
+            BlockKind::SpecFailure | BlockKind::SpecTimeout => &["message", "location", "step", "phase"],
+            BlockKind::GoTestFailure => &["test", "message", "location"],
+            BlockKind::JunitFailure | BlockKind::TestFailure => &["message", "location"],
+            BlockKind::FailedSuite => &["suite", "failed"],
+            BlockKind::AbandonedSuite => &["suite"],
+            BlockKind::HelmRelease => &["state", "release", "namespace"],
+        }
+    }
+}

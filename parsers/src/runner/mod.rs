@@ -1,0 +1,94 @@
+//! Test runners. Each has one module with its anchors, its parser and its memory, and is listed here.
+//!
+//! A runner tells the rest of the program only [`Mark`](crate::Mark)s and [`Failure`](crate::Failure)s.
+
+mod assertion;
+mod ginkgo;
+mod go_test;
+mod grammar;
+mod junit;
+mod news;
+mod report_file;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use grammar::Runner;
+use news::Memory;
+pub use news::{News, Report};
+pub use report_file::{is_report_file, read_report_file};
+
+use crate::block::StepLine;
+
+/// The first that knows a line has it.
+pub(crate) const RUNNERS: &[&dyn Runner] = &[&ginkgo::Ginkgo, &go_test::GoTest];
+
+/// What the runners remember of one stream. A runner with nothing to remember has no entry.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, bound(deserialize = "M: Deserialize<'de> + Default"))]
+pub struct Memories<M> {
+    ginkgo: ginkgo::SpecMemory<M>,
+    go_test: go_test::TestMemory<M>,
+}
+
+impl<M: Clone> Memories<M> {
+    fn all(&self) -> [&dyn Memory<M>; 2] {
+        [&self.ginkgo, &self.go_test]
+    }
+
+    fn all_mut(&mut self) -> [&mut dyn Memory<M>; 2] {
+        [&mut self.ginkgo, &mut self.go_test]
+    }
+
+    /// What `news` amounts to, in the light of what came before it.
+    pub fn hear(&mut self, news: News<M>) -> Vec<News<M>> {
+        let (mut heard, mut told) = (Vec::new(), vec![news]);
+        for memory in self.all_mut() {
+            std::mem::swap(&mut heard, &mut told);
+            heard.drain(..).for_each(|news| memory.hear(news, &mut told));
+        }
+        told
+    }
+
+    /// What was held back, now that the stream has ended or gone silent.
+    pub fn give_up(&mut self) -> Vec<News<M>> {
+        let mut told = Vec::new();
+        self.all_mut().into_iter().for_each(|memory| memory.give_up(&mut told));
+        told
+    }
+
+    pub fn is_holding_back(&self) -> bool {
+        self.all().iter().any(|memory| memory.is_holding_back())
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.all().iter().all(|memory| memory.is_idle())
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.all().iter().map(|memory| memory.bytes()).sum()
+    }
+}
+
+/// Literals of which every line that is a step holds one.
+pub fn step_anchors() -> impl Iterator<Item = &'static str> {
+    RUNNERS.iter().flat_map(|runner| runner.step_anchors()).copied()
+}
+
+pub fn step_in(text: &str) -> Option<StepLine<'_>> {
+    RUNNERS.iter().find_map(|runner| runner.step(text))
+}
+
+/// The name of the running test, given the lines before a report that lacks one, newest first.
+pub fn running_test(earlier: &[&str]) -> Option<String> {
+    RUNNERS.iter().find_map(|runner| runner.running_test(earlier))
+}
+
+/// Whether what is before this line belongs to another test.
+pub fn separates_tests(text: &str) -> bool {
+    RUNNERS.iter().any(|runner| runner.separates_tests(text))
+}
+
+/// Whether this line is a test's name, which may quote an error without being one.
+pub fn names_a_test(text: &str) -> bool {
+    RUNNERS.iter().any(|runner| runner.names_a_test(text))
+}

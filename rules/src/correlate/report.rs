@@ -1,0 +1,28 @@
+//! All that a batch found.
+
+use std::collections::BTreeSet;
+
+use crate::{Alert, Id, RunRecord};
+
+#[derive(Clone, Debug, Default)]
+pub struct Report {
+    pub alerts: Vec<Alert>,
+    pub runs: Vec<RunRecord>,
+    /// Failures that a suite counted and no log shows.
+    pub unseen_failures: u32,
+    pub evictions: u64,
+}
+
+impl Report {
+    pub fn has_errors(&self) -> bool {
+        self.alerts.iter().any(Alert::is_firing_error)
+    }
+
+    /// Whether there are errors, all are transient or caused by something transient, and nothing was missed.
+    pub fn is_worth_retrying(&self) -> bool {
+        let transient: BTreeSet<Id> = self.alerts.iter().filter(|alert| alert.retry).map(|alert| alert.id).collect();
+        let is_excused = |alert: &Alert| alert.retry || alert.caused_by.is_some_and(|cause| transient.contains(&cause));
+        let is_complete = self.unseen_failures == 0 && self.evictions == 0;
+        self.has_errors() && is_complete && self.alerts.iter().filter(|alert| alert.is_firing_error()).all(is_excused)
+    }
+}

@@ -1,0 +1,311 @@
+//! Reads one file or partition: selects its records, and decides when open blocks must end.
+
+use std::io::{self, BufRead};
+use std::num::NonZeroU64;
+use std::ops::Range;
+
+use flakewatch_parsers::{Envelope, OwnedLabels, Position, is_binary_record, read_report_file};
+
+use super::assemble::{Assembly, Silence};
+use super::clock::Clock;
+use super::cursor::Cursor;
+use super::flow::{Flow, Stages};
+use super::line_counter::{LineCounter, count_lines};
+use super::origin::{Input, Origin, Record, RecordFacts, labels_of_key};
+use super::scanner::Scanner;
+use super::surroundings::Past;
+use super::tally::Tally;
+use crate::event::Kind;
+use crate::{Event, Id};
+
+/// The first records of a file are decoded whatever they hold, for their year and labels.
+const SAMPLED_RECORDS: u32 = 32;
+const PROVISIONAL_AFTER_MS: i64 = 500;
+const CLOSE_AFTER_MS: i64 = 5 * 60_000;
+/// A block's largest span, which bounds the replay after a restart.
+const MAX_SPAN_RECORDS: u64 = 1_000_000;
+const MAX_SPAN_BYTES: u64 = 256 << 20;
+/// Keeps a provisional event within the size of a Kafka message.
+const MAX_PROVISIONAL_EVENTS: usize = 4;
+
+pub struct Detector {
+    input: Input,
+    stages: Stages,
+    budget_bytes: usize,
+    records_to_sample: u32,
+    /// Where the next record is expected.
+    next: Option<Position>,
+    /// The time, while a followed file is read as it is written.
+    live_ms: Option<i64>,
+}
+
+impl Detector {
+    /// `labels` fill in what the records and the path do not say.
+    pub fn new(origin: Origin, labels: OwnedLabels, budget_bytes: usize) -> Detector {
+        let (modified_ms, records_to_sample) = match origin {
+            Origin::File { modified_ms, .. } => (modified_ms, SAMPLED_RECORDS),
+            Origin::Partition { .. } => (0, 0),
+        };
+        let (streams, steps, events, tally, replay, first_source) = Default::default();
+        let past = Past::new(Clock::new(modified_ms));
+        let stages = Stages { streams, past, steps, events, tally, replay, first_source };
+        let input = Input::new(origin, &labels);
+        Detector { input, stages, budget_bytes, records_to_sample, next: None, live_ms: None }
+    }
+
+    pub fn set_budget(&mut self, bytes: usize) {
+        self.budget_bytes = bytes;
+    }
+
+    /// Prepares to be fed from the cursor's resume offset, and to say nothing twice.
+    pub fn resume(&mut self, cursor: Cursor) {
+        self.next = Some(cursor.resume);
+        self.stages.steps.first_new_offset = cursor.next_offset();
+        self.stages.replay = Some(cursor);
+    }
+
+    fn position(&self) -> Position {
+        self.next.unwrap_or(Position::in_file(0, 1))
+    }
+
+    /// Everything before this offset was emitted and counted before a restart.
+    fn replayed_to(&self) -> u64 {
+        self.stages.replay.as_ref().map_or(0, Cursor::next_offset)
+    }
+
+    fn is_replaying(&self) -> bool {
+        self.position().offset < self.replayed_to()
+    }
+
+    /// Takes whole lines of a file.
+    pub fn push_lines(&mut self, scanner: &mut Scanner, chunk: &[u8]) {
+        let (offset, first_line) = (self.position().offset, self.position().line.map_or(1, u64::from));
+        scanner.selector.find_hits(&scanner.index, chunk, &mut self.stages.steps.hits);
+        let (mut line, mut start, mut next_hit) = (first_line, 0, 0);
+        while start < chunk.len() {
+            let later_hits = &scanner.selector.hits()[next_hit..];
+            let needs_all = self.records_to_sample > 0 || scanner.index.needs_every_line();
+            if !needs_all && self.stages.streams.is_empty() {
+                let hit = later_hits.first().map_or(chunk.len(), |hit| hit.start);
+                if let Some(last_end) = memchr::memrchr(b'\n', &chunk[start..hit]) {
+                    line += count_lines(&chunk[start..=start + last_end]);
+                    start += last_end + 1;
+                }
+                if start == chunk.len() {
+                    break;
+                }
+            }
+            let end = memchr::memchr(b'\n', &chunk[start..]).map_or(chunk.len(), |at| start + at);
+            let hits = next_hit..next_hit + later_hits.iter().take_while(|hit| hit.start <= end).count();
+            next_hit = hits.end;
+            let record = &chunk[start..end];
+            if !hits.is_empty() || needs_all || self.stages.streams.may_own(record, None) {
+                let position = Position::in_file(offset + start as u64, line);
+                let facts = RecordFacts::at(&self.input, position);
+                let facts = RecordFacts { before: &chunk[..start], arrival_ms: self.live_ms, ..facts };
+                decode(record, hits, facts, self.records_to_sample > 0, &mut self.stages, scanner);
+                self.after_decoding(scanner, position);
+            }
+            (start, line) = (end + 1, line + 1);
+        }
+
+        let end = Position::in_file(offset + chunk.len() as u64, line);
+        let facts = RecordFacts { before: chunk, ..RecordFacts::at(&self.input, end) };
+        Flow::new(facts, &mut self.stages, scanner).0.steps().decode_noted(None);
+        self.stages.steps.forget_hits();
+        self.stages.past.history.keep_end_of(chunk);
+        let replayed = &chunk[..self.replayed_to().saturating_sub(offset).min(chunk.len() as u64) as usize];
+        self.stages.tally.records += (line - first_line).saturating_sub(count_lines(replayed));
+        self.stages.tally.bytes += (chunk.len() - replayed.len()) as u64;
+        self.next = Some(end);
+        self.close_older_than(scanner, MAX_SPAN_BYTES);
+    }
+
+    /// Steps over the rest of a line that was too long to push.
+    pub fn skip_bytes(&mut self, count: u64) {
+        let position = self.position();
+        if !self.is_replaying() {
+            self.stages.tally.bytes += count;
+            self.stages.tally.problem("line_too_long");
+        }
+        self.next = Some(Position { offset: position.offset + count, ..position });
+    }
+
+    /// The file was rotated.
+    pub fn restart_line_numbers(&mut self) {
+        self.next = Some(Position::in_file(self.position().offset, 1));
+    }
+
+    pub fn push_record(&mut self, scanner: &mut Scanner, record: &Record<'_>) {
+        let (key, has_open) = (record.hashed_key(), !self.stages.streams.is_empty());
+        scanner.selector.find_hits(&scanner.index, record.value, &mut self.stages.steps.hits);
+        let (hits, has_step) = (0..scanner.selector.hits().len(), !self.stages.steps.hits.is_empty());
+        self.stages.steps.forget_hits();
+        let is_selected = !hits.is_empty() || has_step || scanner.index.needs_every_line();
+        if is_selected || (has_open && self.stages.streams.may_own(record.value, key)) {
+            let labels = (record.headers)().or(record.key.map(labels_of_key).unwrap_or_default());
+            let position = Position::in_partition(record.offset);
+            let facts = RecordFacts::at(&self.input, position);
+            let facts = RecordFacts { key, outer_labels: Some(&labels), arrival_ms: record.timestamp_ms, ..facts };
+            decode(record.value, hits, facts, self.records_to_sample > 0, &mut self.stages, scanner);
+            self.after_decoding(scanner, position);
+        }
+        self.stages.past.history.keep(record.value, key);
+        if record.offset >= self.replayed_to() {
+            self.stages.tally.records += 1;
+            self.stages.tally.bytes += record.value.len() as u64;
+        }
+        self.next = Some(Position::in_partition(record.offset.saturating_add(1)));
+        if has_open {
+            self.close_older_than(scanner, MAX_SPAN_RECORDS);
+        }
+    }
+
+    /// Takes a runner's report on its tests, such as JUnit XML.
+    pub fn push_report(&mut self, scanner: &mut Scanner, report: impl BufRead) -> io::Result<()> {
+        let input = &self.input;
+        let (mut flow, _) = Flow::new(RecordFacts::at(input, Position::default()), &mut self.stages, scanner);
+        let emit = |block| {
+            let (labels, mut assembly) = (input.labels.clone(), Assembly::default());
+            for event in flow.block_events(input.own_stream, labels, &mut assembly, block, None) {
+                flow.emit(Event { from_report: true, ..event });
+            }
+        };
+        read_report_file(LineCounter { reader: report, line: 1 }, |counter| counter.line, emit)
+    }
+
+    fn after_decoding(&mut self, scanner: &mut Scanner, position: Position) {
+        self.records_to_sample = self.records_to_sample.saturating_sub(1);
+        while self.stages.streams.bytes > self.budget_bytes
+            && let Some((_, oldest)) = self.stages.streams.oldest()
+        {
+            *self.stages.tally.evictions.entry("open_block").or_default() += 1;
+            self.close(scanner, oldest, position);
+        }
+    }
+
+    fn close_older_than(&mut self, scanner: &mut Scanner, span: u64) {
+        let position = self.position();
+        while let Some((since, id)) = self.stages.streams.oldest()
+            && position.offset.saturating_sub(since.offset) > span
+        {
+            self.close(scanner, id, position);
+        }
+    }
+
+    /// Ends a stream's unfinished lines and open blocks.
+    fn close(&mut self, scanner: &mut Scanner, id: Id, position: Position) {
+        let Some(mut stream) = self.stages.streams.take(id) else { return };
+        let (pieces, labels, key) = (std::mem::take(&mut stream.pieces), stream.labels.clone(), stream.key);
+        self.stages.streams.put(id, stream);
+        let labels = labels.borrowed();
+        let facts = RecordFacts::at(&self.input, position);
+        let facts = RecordFacts { key, outer_labels: Some(&labels), stream: Some(id), ..facts };
+        let (mut flow, decoder) = Flow::new(facts, &mut self.stages, scanner);
+        for (_, text) in pieces {
+            decoder.lines(&text, &Envelope::default(), &mut flow);
+        }
+        flow.close(id);
+    }
+
+    /// Publishes the open blocks of silent streams provisionally, and ends those that have long been silent.
+    pub fn tick(&mut self, scanner: &mut Scanner, now_ms: i64, caught_up: bool) {
+        self.live_ms = caught_up.then_some(now_ms);
+        if self.is_replaying() {
+            return;
+        }
+        let (mut to_report, mut to_close) = (Vec::new(), Vec::new());
+        for (id, silence) in self.stages.streams.silences() {
+            match silence {
+                Silence::Broken => *silence = Silence::Since { ms: now_ms, reported: false },
+                Silence::Since { ms, reported: reported @ false } if now_ms - *ms >= PROVISIONAL_AFTER_MS => {
+                    *reported = true;
+                    to_report.push(id);
+                }
+                Silence::Since { ms, .. } if caught_up && now_ms - *ms >= CLOSE_AFTER_MS => to_close.push(id),
+                Silence::Since { .. } => {}
+            }
+        }
+        to_report.into_iter().for_each(|id| self.report_provisionally(scanner, id));
+        to_close.into_iter().for_each(|id| self.close(scanner, id, self.position()));
+    }
+
+    fn report_provisionally(&mut self, scanner: &mut Scanner, id: Id) {
+        let Some(mut stream) = self.stages.streams.take(id) else { return };
+        let tally = self.stages.tally.clone();
+        let facts = RecordFacts { key: stream.key, ..RecordFacts::at(&self.input, self.position()) };
+        let (mut flow, _) = Flow::new(facts, &mut self.stages, scanner);
+        let mut events = flow.final_events(id, &stream.labels, stream.assembly.clone());
+        events.retain(|event| event.kind.may_alert());
+        events.truncate(MAX_PROVISIONAL_EVENTS);
+        let had_provisional = std::mem::replace(&mut stream.has_provisional, !events.is_empty());
+        if had_provisional || stream.has_provisional {
+            flow.emit_provisional(id, &stream, events);
+        }
+        // A block's problems are counted when it really ends.
+        self.stages.tally = tally;
+        self.stages.streams.put(id, stream);
+    }
+
+    /// The input has ended, and so have its blocks.
+    pub fn finish(&mut self, scanner: &mut Scanner) {
+        let end = self.position();
+        let last = Position { line: end.line.and_then(|line| NonZeroU64::new(line.get() - 1)), ..end };
+        while let Some((_, id)) = self.stages.streams.oldest() {
+            self.close(scanner, id, last);
+        }
+        let source = self.stages.first_source.take();
+        let source = source.unwrap_or_else(|| self.input.source(self.input.labels.clone(), last));
+        let (mut flow, _) = Flow::new(RecordFacts::at(&self.input, end), &mut self.stages, scanner);
+        let time = flow.surroundings().last_time();
+        flow.emit(Event { time, ..Event::new(self.input.own_stream, source, Kind::InputEnded) });
+    }
+
+    pub fn take_events(&mut self) -> Vec<Event> {
+        let mut events = self.stages.events.take();
+        events.extend(self.stages.steps.take_events());
+        events
+    }
+
+    pub fn pending_events(&self) -> usize {
+        self.stages.events.len() + self.stages.steps.pending_events()
+    }
+
+    /// Where to resume so that the events taken so far are not repeated, and nothing else is lost.
+    pub fn cursor(&self) -> Option<Cursor> {
+        if self.is_replaying() {
+            return self.stages.replay.clone();
+        }
+        Some(Cursor::new(self.next?, self.stages.streams.oldest_first()))
+    }
+
+    pub fn take_tally(&mut self) -> Tally {
+        std::mem::take(&mut self.stages.tally)
+    }
+}
+
+/// Decodes a selected record into the later stages. `hits` are those of the selector's that lie in it.
+fn decode(
+    record: &[u8],
+    hits: Range<usize>,
+    facts: RecordFacts<'_>,
+    is_sample: bool,
+    stages: &mut Stages,
+    scanner: &mut Scanner,
+) {
+    let has_many_lines = may_hold_many_lines(record);
+    let is_selected = !has_many_lines && scanner.selector.select_by_hits(&scanner.index, hits, &mut scanner.selection);
+    let (mut flow, decoder) = Flow::new(RecordFacts { has_many_lines, length: record.len(), ..facts }, stages, scanner);
+    (flow.is_selected, flow.is_sample) = (is_selected, is_sample);
+    decoder.decode(record, &Envelope::default(), &mut flow);
+    flow.end();
+    stages.past.history.end_record();
+}
+
+fn may_hold_many_lines(record: &[u8]) -> bool {
+    let is_line_end =
+        |at: usize| record[at] == b'\n' || (record.get(at + 1) == Some(&b'n') && record.get(at + 2) != Some(&b'"'));
+    memchr::memchr2_iter(b'\n', b'\\', record).any(is_line_end)
+        || record.starts_with(b"{\"resourceLogs")
+        || is_binary_record(record)
+}

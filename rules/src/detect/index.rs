@@ -1,0 +1,61 @@
+//! The compiled part of the select stage: from each anchor to whatever needs it. Threads share it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use flakewatch_parsers::{ENCODING_MARKS, Grammars, block_anchors, step_anchors};
+
+use crate::ruleset::MatcherRef;
+use crate::{Prefilter, RuleSet};
+
+pub(super) struct Index {
+    pub rules: Arc<RuleSet>,
+    /// One for each of the prefilter's literals.
+    pub targets: Vec<Target>,
+    /// Matchers that may fit any line.
+    pub unanchored: Vec<MatcherRef>,
+}
+
+/// What a literal in a record is a reason for.
+#[derive(Default)]
+pub(super) struct Target {
+    pub matchers: Vec<MatcherRef>,
+    pub grammars: Grammars,
+    /// The record's text may not be in its raw bytes.
+    pub may_hide_text: bool,
+    pub is_step: bool,
+}
+
+impl Index {
+    /// The index, and a prefilter whose literals are in the order of its targets.
+    pub fn build(rules: Arc<RuleSet>) -> (Index, Prefilter) {
+        let mut by_literal: BTreeMap<&[u8], Target> = BTreeMap::new();
+        for mark in ENCODING_MARKS {
+            by_literal.entry(mark).or_default().may_hide_text = true;
+        }
+        for (anchor, grammar) in block_anchors() {
+            by_literal.entry(anchor.as_bytes()).or_default().grammars |= grammar;
+        }
+        for anchor in step_anchors() {
+            by_literal.entry(anchor.as_bytes()).or_default().is_step = true;
+        }
+        let mut unanchored = Vec::new();
+        for (matcher, anchors) in rules.matchers() {
+            match anchors {
+                Some(anchors) => {
+                    for anchor in anchors {
+                        by_literal.entry(anchor.as_bytes()).or_default().matchers.push(matcher);
+                    }
+                }
+                None => unanchored.push(matcher),
+            }
+        }
+        let (literals, targets): (Vec<_>, Vec<_>) = by_literal.into_iter().unzip();
+        let prefilter = Prefilter::new(literals);
+        (Index { rules, targets, unanchored }, prefilter)
+    }
+
+    pub fn needs_every_line(&self) -> bool {
+        !self.unanchored.is_empty()
+    }
+}

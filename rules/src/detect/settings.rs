@@ -1,0 +1,27 @@
+//! How records are to be read.
+
+use flakewatch_parsers::{Decoder, FieldMapping, Format};
+use jiff::tz::TimeZone;
+
+use crate::Redactor;
+
+#[derive(Clone, Debug)]
+pub struct DetectorSettings {
+    pub format: Format,
+    pub mapping: Option<FieldMapping>,
+    /// The zone of times that name none.
+    pub zone: TimeZone,
+    pub redactor: Redactor,
+}
+
+impl DetectorSettings {
+    pub(crate) fn decoder(&self) -> Decoder {
+        Decoder::new(self.format, self.mapping.clone())
+    }
+}
+
+impl Default for DetectorSettings {
+    fn default() -> Self {
+        DetectorSettings { format: Format::Auto, mapping: None, zone: TimeZone::UTC, redactor: Redactor::default() }
+    }
+}
