@@ -12,6 +12,7 @@ match:
   - 'unable to retrieve the complete list of server APIs'
   - 'stale GroupVersion discovery: {api}/'
   - "{_:c|C}ouldn't get resource list for {api}/{_}: "
+  - 'Couldn''t get resource list"{_:text} {_:groupVersion|gv}="{api}/'
   - 'failed to discover some groups'
   - 'failing or missing response from http{_}/apis/{api}/'
   - 'failing or missing response from http'
@@ -55,6 +56,10 @@ examples:
     - log: 'Error updating APIService "v1.gauges.toys.test" with err: failed to download v1.gauges.toys.test: ResponseCode: 503'
       fields: {api: gauges.toys.test}
     - log: 'DiscoveryManager: Failed to download discovery for shop/gauges:443: 503 error trying to reach service'
+    - log: 'E0301 10:00:00.000000       1 memcache.go:403] "Couldn''t get resource list" err="the server is currently unable to handle the request" logger="UnhandledError" groupVersion="gauges.toys.test/v1beta1"'
+      fields: {api: gauges.toys.test}
+    - log: '{"ts":1772359200000.5,"msg":"Couldn''t get resource list","gv":"gauges.toys.test/v1beta1","err":"the server is currently unable to handle the request"}'
+      fields: {api: gauges.toys.test}
   no_match:
     - 'I0301 10:00:00.000000       1 handler.go:286] Adding GroupVersion gauges.toys.test v1beta1 to ResourceManager'
     - 'E0301 10:00:00.000000       1 daemon_controller.go:346] shop/agent failed with : no such node'

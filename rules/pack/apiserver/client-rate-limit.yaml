@@ -14,6 +14,7 @@ match:
 extract:
   - 'resource lock {_}/{lease}: '
   - '/leases/{lease}?'
+  - ' lock="{_}/{lease}"'
 explains:
   - rules: [controller.leader-election-lost]
     on: [source.stream]
@@ -22,5 +23,7 @@ examples:
   match:
     - log: 'client rate limiter Wait returned an error: context deadline exceeded'
     - log: 'failed to list carts: rate: Wait(n=1) would exceed context deadline'
+    - log: 'E0301 10:00:00.000000       1 leaderelection.go:452] "Error retrieving lease lock" err="client rate limiter Wait returned an error: context deadline exceeded" lock="shop/cart"'
+      fields: {lease: cart}
   no_match:
     - 'Waited for 1.04s due to client-side throttling, not priority and fairness, request: GET:https://10.96.0.1:443/apis/apps/v1'

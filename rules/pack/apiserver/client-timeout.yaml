@@ -13,7 +13,8 @@ match:
   - 'Unable to connect to the server: {_:text}{_:context deadline exceeded|Client.Timeout exceeded}'
   - 'error retrieving resource lock {_}: context deadline exceeded'
   - 'Failed to update lock{_:| optimistically}: context deadline'
-  - 'Unexpected error when reading response body: {_:text}{_:Client.Timeout|context deadline exceeded}'
+  - '{_:rror retrieving lease lock|rror retrieving resource lock|Failed to update lease|Failed to update lock}{_:text} {_:err|error}="context deadline exceeded"'
+  - '{_:U|u}nexpected error when reading response body{_:text}{_:Client.Timeout|context deadline exceeded}'
   - ':6443/{_:healthz|readyz|livez}{_:text}: {_:context deadline exceeded|net/http: request canceled}'
 unless:
   - 'calling webhook'
@@ -23,6 +24,7 @@ unless:
 extract:
   - 'resource lock {_}/{lease}: '
   - '/leases/{lease}?'
+  - ' lock="{_}/{lease}"'
 explains:
   - rules: [controller.leader-election-lost, controller.cache-sync-timeout]
     on: [source.stream]
@@ -37,5 +39,11 @@ examples:
     - log: 'Failed to update lock: context deadline exceeded'
     - log: 'Unexpected error when reading response body: context deadline exceeded'
     - log: 'Get "https://192.0.2.10:6443/readyz": context deadline exceeded'
+    - log: 'E0301 10:00:00.000000       1 leaderelection.go:452] "Error retrieving lease lock" err="context deadline exceeded" lock="shop/cart"'
+      fields: {lease: cart}
+    - log: '{"level":"error","msg":"Failed to update lease","lock":"shop/cart","error":"context deadline exceeded"}'
+      fields: {lease: cart}
+    - log: 'E0301 10:00:00.000000       1 request.go:1196] "Unexpected error when reading response body" err="context deadline exceeded"'
+    - log: 'unexpected error when reading response body. Please retry. Original error: context deadline exceeded'
   no_match:
     - 'Post "http://till.shop.svc/api/v1/receipts": context deadline exceeded (Client.Timeout exceeded while awaiting headers)'

@@ -14,6 +14,7 @@ match:
   - 'request did not complete within {_:requested timeout|the allotted timeout|allowed duration}'
   - 'Timeout: request did not complete within {_:duration}'
   - '{_:Error from server (ServerTimeout)|cannot complete the requested operation at this time}'
+  - 'operation against {_} could not be completed at this time'
 extract:
   - '/leases/{lease}?'
   - '/leases/{lease}'
@@ -37,5 +38,6 @@ examples:
     - log: 'E0301 10:00:00.000000       1 wrap.go:53] "Timeout or abort while handling" method="PUT" URI="/apis/coordination.k8s.io/v1/namespaces/shop/leases/cart?timeout=5s"'
       fields: {lease: cart}
     - log: 'the server cannot complete the requested operation at this time, try again later (get nodes)'
+    - log: 'The create operation against pods could not be completed at this time, please try again.'
   no_match:
     - 'I0301 10:00:00.000000       1 flags.go:64] FLAG: --request-timeout="1m0s"'

@@ -16,7 +16,7 @@ match:
   - '://{server}/api: dial tcp {_}: {_:connect|getsockopt|i/o timeout}'
   - ':6443: {_:connect|getsockopt}: {_:connection refused|no route to host|network is unreachable|connection timed out}'
   - ': dial tcp {_}:6443: i/o timeout'
-  - pattern: 'Kubernetes cluster unreachable'
+  - pattern: '{_:K|k}ubernetes cluster unreachable'
     unless: ['x509: ', 'provide credentials', 'TLS handshake timeout']
   - 'Unable to connect to the server: dial tcp: lookup {server}'
   - 'Max retries exceeded with url: /{_:apis/|api/v1/namespaces|api/v1/nodes|api/v1/pods|version}{_:text}Failed to establish a new connection'
@@ -50,6 +50,7 @@ examples:
     - log: 'Error: INSTALLATION FAILED: Kubernetes cluster unreachable: invalid configuration: no configuration has been provided'
     - log: 'Unable to connect to the server: dial tcp: lookup api.shop.test: no such host'
     - log: "Max retries exceeded with url: /api/v1/nodes (Caused by NewConnectionError('Failed to establish a new connection: [Errno 111] Connection refused'))"
+    - log: 'Error: UPGRADE FAILED: kubernetes cluster unreachable: the server is currently unable to handle the request'
   no_match:
     - 'Get "http://gauges.shop.svc:9090/api/v1/query?query=up": dial tcp 10.96.4.2:9090: connect: connection refused'
     - 'Unable to connect to the server: x509: certificate signed by unknown authority'

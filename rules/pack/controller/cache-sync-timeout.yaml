@@ -19,13 +19,16 @@ match:
   - 'cache did not sync'
   - 'imed out waiting for the caches to sync'
   - 'imed out waiting for informer cache'
-  - 'timed out waiting for quota monitor sync'
+  - 'imed out waiting for quota monitor sync'
+  - 'failed to sync all caches: '
 unless:
   # The kubelet says this of a Secret or ConfigMap that it cannot mount yet.
   - 'failed to sync {_:secret|configmap} cache'
   - 'context canceled'
 extract:
   - 'for Kind *{_}.{kind}'
+  - 'kind source: *unstructured.Unstructured[{_} {kind}]'
+  - 'kind source: *{_}.{kind}'
 explains:
   - rules: [pod.crash-loop]
     on: [pod]
@@ -42,6 +45,12 @@ examples:
     - log: 'E0301 10:00:00.000000       1 garbagecollector.go:268] timed out waiting for dependency graph builder sync during GC sync (attempt 2)'
     - log: 'failed to sync informer cache: timed out waiting for the condition'
     - log: 'failed to wait for cart: cache did not sync'
+    - log: 'failed to wait for cart caches to sync kind source: *v1.Gadget: timed out waiting for cache to be synced for kind source: *v1.Gadget'
+      fields: {kind: Gadget}
+    - log: 'timed out waiting for cache to be synced for kind source: *unstructured.Unstructured[toys.test/v1 Gadget]'
+      fields: {kind: Gadget}
+    - log: 'E0301 10:00:00.000000       1 resource_quota_controller.go:500] "Timed out waiting for quota monitor sync" logger="UnhandledError"'
+    - log: 'failed to sync all caches: *v1.Pod, *v1.Node: context deadline exceeded'
   no_match:
     - 'I0301 10:00:00.000000       1 shared_informer.go:313] Waiting for caches to sync for cart'
     - 'MountVolume.SetUp failed for volume "keys" : failed to sync secret cache: timed out waiting for the condition'

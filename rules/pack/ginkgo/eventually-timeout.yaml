@@ -9,6 +9,7 @@ group_by: [source.stream]
 match:
   # Gomega ends the sentence after the duration. Consistently says "Failed after".
   - 'Timed out after {timeout:duration}.'
+  - 'Timed out while waiting on TryAgainAfter after {timeout:duration}.'
 examples:
   match:
     - log: 'Timed out after 30.001s.'
@@ -27,6 +28,8 @@ examples:
         ------------------------------
       fields: {timeout: '5.000s'}
       severity: error
+    - log: 'Timed out while waiting on TryAgainAfter after 10.000s.'
+      fields: {timeout: '10.000s'}
   no_match:
     - 'Failed after 2.104s.'
     - 'Timed out after 5m0s waiting for the till to open.'

@@ -7,6 +7,7 @@ advice: >-
 match:
   - "Job has {_:reached|reach} the specified backoff limit"
   - "Job was active longer than specified deadline"
+  - "Job has {_:failed indexes|exceeded the specified maximal number of failed indexes}"
   - "{_:J|j}ob {job} failed: {_:BackoffLimitExceeded|DeadlineExceeded}"
   - "{_:J|j}ob failed: {_:BackoffLimitExceeded|DeadlineExceeded}"
   - "Job/{namespace}/{job} not ready. status: Failed, message: Job Failed"
@@ -48,6 +49,9 @@ examples:
     - log: '    reason: BackoffLimitExceeded'
     - log: '    "reason": "BackoffLimitExceeded",'
     - log: '  Warning  BackoffLimitExceeded  3m  job-controller'
+    - log: 'mill   4m   Warning   FailedIndexes   job/grind   Job has failed indexes'
+      fields: {namespace: mill, job: grind}
+    - log: '    message: Job has exceeded the specified maximal number of failed indexes'
   no_match:
     - '  backoffLimit: 6'
     - 'rpc error: code = DeadlineExceeded desc = context deadline exceeded'

@@ -12,13 +12,14 @@ match:
   - '{_:F|f}ailed to create {_:kind|Kind|KinD|KIND} cluster'
   - 'failed to {_:init|join} node with kubeadm'
   - 'could not find a {_:log |}line that matches "Reached target'
-  - '✗ {_:Starting control-plane|Preparing nodes|Writing configuration|Installing CNI|Installing StorageClass|Ensuring node image|Joining worker nodes|Joining more control-plane nodes}'
+  - '✗ {_:Starting control-plane|Preparing nodes|Writing configuration|Installing CNI|Installing StorageClass|Ensuring node image|Joining worker nodes|Joining more control-plane nodes|Configuring the external load balancer}'
   - pattern: 'error execution phase {phase}:'
     unless: ['[upgrade', "couldn't validate the identity of the API Server"]
   - "{_:couldn't|could not} initialize a Kubernetes cluster"
   - 'failed while waiting for the {_:control plane|kubelet} to start'
   - '{^}Unfortunately, an error has occurred:{$}'
   - '{_:[kubelet-check] The kubelet|[api-check] The API server} is not healthy after '
+  - '[control-plane-check] {_} is not healthy after '
   - 'failed to create cluster: failed to {_:apply overlay network|add default storage class|generate kubeadm config|remove control plane taint}'
 explains:
   - rules: [apiserver.unreachable, ci.run-abandoned]
@@ -37,6 +38,9 @@ examples:
     - log: 'Unfortunately, an error has occurred:'
     - log: '[api-check] The API server is not healthy after 4m0.002s'
     - log: 'Error: failed to create cluster: failed to apply overlay network: exit status 1'
+    - log: '[control-plane-check] kube-apiserver is not healthy after 4m0.001s'
+    - log: '✗ Configuring the external load balancer'
   no_match:
     - '✓ Starting control-plane'
     - '[kubelet-check] Initial timeout of 40s passed.'
+    - '[control-plane-check] kube-apiserver is healthy after 2.5s'

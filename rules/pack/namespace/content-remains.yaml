@@ -9,6 +9,7 @@ match:
   - 'Content remaining in namespace"'
   - "unexpected items still remain in namespace: {namespace} for gvr"
   - "deletion of namespace {namespace} failed: "
+  - 'Deletion of namespace failed"'
   - "some content remains in the namespace, estimate"
   - "namespace_controller.go:{_:text}unable to retrieve the complete list of server APIs"
   # The namespace's status conditions.
@@ -33,6 +34,8 @@ examples:
     - log: '    message: ''Some content in the namespace has finalizers remaining: example.com/anchor in 2 resource instances'''
     - log: '    message: ''Discovery failed for some groups, 2 failing: unable to retrieve the'
     - log: '    message: ''Failed to delete all resource types, 1 remaining: conversion failed'''
+    - log: 'E0301 10:00:00.000000 1 namespace_controller.go:164] "Deletion of namespace failed" err="conversion failed" logger="namespace-controller.UnhandledError" namespace="harbour"'
+      fields: {namespace: harbour}
   no_match:
     - 'E0301 10:00:00.000000 1 memcache.go:206] unable to retrieve the complete list of server APIs: tides.example.com/v1: stale GroupVersion discovery'
     - '    message: All content successfully deleted, may be waiting on finalization'

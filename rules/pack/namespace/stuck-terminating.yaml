@@ -9,6 +9,7 @@ match:
   - 'Content remaining in namespace"{_:text} namespace={namespace:quoted}'
   - "unexpected items still remain in namespace: {namespace} for gvr"
   - "deletion of namespace {namespace} failed: "
+  - 'Deletion of namespace failed"{_:text} namespace={namespace:quoted}'
 stuck: {for: 5m}
 clear:
   - 'Namespace has been deleted"{_:text} namespace={namespace:quoted}'
@@ -39,6 +40,12 @@ examples:
         I0301 10:07:00.000000 1 namespace_controller.go:187] "Namespace has been deleted" namespace="harbour"
       fields: {namespace: harbour}
       status: resolved
+    - log: |
+        E0301 10:00:00.000000 1 namespace_controller.go:164] "Deletion of namespace failed" err="conversion failed" namespace="harbour"
+        E0301 10:03:00.000000 1 namespace_controller.go:164] "Deletion of namespace failed" err="conversion failed" namespace="harbour"
+        E0301 10:06:00.000000 1 namespace_controller.go:164] "Deletion of namespace failed" err="conversion failed" namespace="harbour"
+      fields: {namespace: harbour}
+      status: firing
   no_match:
     - |
       I0301 10:00:00.000000 1 namespace_controller.go:143] Content remaining in namespace harbour, waiting 8 seconds

@@ -9,7 +9,9 @@ match:
   - "timed out waiting for the condition on pods/{pod}"
   # The Kubernetes e2e framework, newest wording first.
   - 'Expected Pod to be in <v1.PodPhase>: "Running"'
-  - "expected pod to be {_:running|ready|Running|Ready|Succeeded or Failed}{_:text}, got instead"
+  - "expected pod to be {_:running|ready|Running|Ready|Succeeded or Failed|not pending}{_:text}, got instead"
+  - "expected {_:all|at least }{_:text} pods to be {_:running and ready|scheduled}, {_:int} out of"
+  - "timed out after {timeout:duration} when waiting for pod {namespace}/{pod} to start"
   - "Expected all pods (need at least {_:int}) in namespace {namespace} to be running and ready"
   - "timed out while waiting for {_:text}pod{_:text} to be {_:running|ready|Running|Ready|Succeeded or Failed}"
   - "Gave up after waiting {timeout:duration} for pod {pod} to be {_:\"|'|}{_:running|ready|Running|Ready|success or failure|Succeeded or Failed}"
@@ -70,6 +72,11 @@ examples:
     - log: 'starting pod owl-0 in namespace aviary: timed out waiting for the condition'
       fields: {pod: owl-0, namespace: aviary}
     - log: 'FAILED: pods never started running timed out waiting for the condition'
+    - log: 'expected pod to be not pending, got instead:'
+    - log: 'expected at least 3 pods to be running and ready, 1 out of 3 were not:'
+    - log: 'expected all pods to be scheduled, 2 out of 4 were not:'
+    - log: 'timed out after 2m0s when waiting for pod aviary/owl-0 to start'
+      fields: {namespace: aviary, pod: owl-0, timeout: 2m0s}
   no_match:
     - 'Waiting up to 5m0s for pod "owl-0" in namespace "aviary" to be "running"'
     - 'timed out while waiting for pod aviary/owl-0 to disappear'

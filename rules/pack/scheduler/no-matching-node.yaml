@@ -8,7 +8,8 @@ match:
   # YAML doubles an apostrophe inside quotes.
   - "node(s) didn{_:'|''}t match {_:node selector|Pod's node affinity|Pod''s node affinity|pod's node affinity|the requested}"
   - "node(s) didn{_:'|''}t match {_:pod affinity|pod anti-affinity|pod topology spread}"
-  - "node(s) didn{_:'|''}t satisfy {_:existing pods anti-affinity|plugin(s) [NodeAffinity]}"
+  - "node(s) didn{_:'|''}t match {_:scheduler-enforced node affinity|Pod's required features|Pod''s required features}"
+  - "node(s) didn{_:'|''}t satisfy {_:existing pods anti-affinity|plugin(s) [NodeAffinity}"
   - "node(s) didn{_:'|''}t have free ports"
   - "{_:int} {_:MatchNodeSelector|MatchInterPodAffinity|PodFitsHostPorts}"
   - "{_:MatchNodeSelector|MatchInterPodAffinity|PodFitsHostPorts} ({_:int})"
@@ -42,6 +43,10 @@ examples:
     - log: 'No nodes are available that match all of the predicates: PodFitsHostPorts (2).'
     - log: 'fit failure on node (oak-2): MatchInterPodAffinity'
     - log: "message: '0/2 nodes are available: 2 node(s) didn''t match Pod''s node affinity/selector.'"
+    - log: '0/4 nodes are available: 1 node(s) didn''t match Pod''s node affinity/selector, 3 node(s) had untolerated taint(s).'
+    - log: '0/2 nodes are available: 2 node(s) didn''t match scheduler-enforced node affinity.'
+    - log: '0/2 nodes are available: 2 node(s) didn''t match Pod''s required features.'
+    - log: '0/2 nodes are available: 2 node(s) didn''t satisfy plugin(s) [NodeAffinity VolumeBinding].'
   no_match:
     - '0/4 nodes are available: 2 Insufficient cpu, 2 node(s) didn''t match node selector.'
     - '0/2 nodes are available: 2 node(s) didn''t match PersistentVolume''s node affinity.'

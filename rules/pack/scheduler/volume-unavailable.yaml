@@ -6,7 +6,8 @@ advice: >-
   nodes that the pod may use. Check the claim's name, size and StorageClass, and the class's allowed topologies.
 match:
   - "didn't find available persistent volumes to bind"
-  - "nodes are available: {_:text}persistentvolumeclaim {claim:quoted} {_:not found|is being deleted}"
+  - "nodes are available: {_:text}persistentvolumeclaim {claim:quoted} {_:not found|is being deleted|bound to non-existent}"
+  - "pvc(s) bound to non-existent pv(s)"
 extract:
   - "{_:Unable to |Error |Failed to }schedul{_:e|ing|e pod:} {namespace}/{pod}{_::|;|,} "
   - "Pod {namespace}/{pod} can't be scheduled"
@@ -30,5 +31,8 @@ examples:
     - log: '0/2 nodes are available: 2 node(s) didn''t find available persistent volumes to bind.'
     - log: '0/2 nodes are available: persistentvolumeclaim "must-vat-0" not found.'
       fields: {claim: must-vat-0}
+    - log: '0/2 nodes are available: persistentvolumeclaim "must-vat-0" bound to non-existent persistentvolume "pv-17".'
+      fields: {claim: must-vat-0}
+    - log: '0/2 nodes are available: 2 node(s) unavailable due to one or more pvc(s) bound to non-existent pv(s).'
   no_match:
     - 'Error from server (NotFound): persistentvolumeclaims "must-vat-0" not found'

@@ -5,8 +5,9 @@ advice: >-
   Mounts are retried, and often fail at first while a Secret, a ConfigMap or a CSI driver is on its way. If it goes on,
   check that the volume's source exists, then read the CSI node plugin's log.
 match:
-  - 'MountVolume.{_}{_:| initialization} failed for volume {volume}'
-  - "MapVolume.{_:SetUpDevice|MapPodDevice|WaitForAttach|MapBlockVolume|EvalHostSymlinks} failed for volume {volume}"
+  - '{_:MountVolume|MapVolume}.{_}{_:| initialization| check} failed for volume {volume}'
+  - 'MountVolume.Setup failed while expanding volume for volume {volume}'
+  - 'Node has reached its volume attachment limit'
   - "Unable to {_:attach or |}mount volumes"
   - "timeout expired waiting for volumes to attach"
   - "unmounted volumes=[{_:text}]: {_:timed out waiting for the condition|context deadline exceeded}"
@@ -40,6 +41,13 @@ examples:
     - log: '"Error syncing pod, skipping" err="unmounted volumes=[grain], unattached volumes=[], failed to process volumes=[]: context deadline exceeded" pod="barn/silo-0"'
       fields: {pod: silo-0, namespace: barn}
     - log: '  Warning  FailedMount  4s  kubelet  (combined from similar events)'
+    - log: 'MountVolume.NodeAffinity check failed for volume "pvc-17" : no matching NodeSelectorTerms'
+      fields: {volume: pvc-17}
+    - log: 'MapVolume.NewBlockVolumeMapper initialization failed for volume "pvc-17" : no such driver'
+      fields: {volume: pvc-17}
+    - log: 'MountVolume.Setup failed while expanding volume for volume "pvc-17" : rpc error: code = Internal'
+      fields: {volume: pvc-17}
+    - log: 'Node has reached its volume attachment limit, rejecting pod. unmounted volumes=[grain], unattached volumes=[grain]'
   no_match:
     - 'MountVolume.SetUp succeeded for volume "seed"'
     - 'UnmountVolume.TearDown failed for volume "seed"'
