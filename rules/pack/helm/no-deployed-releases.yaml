@@ -2,8 +2,9 @@ id: helm.no-deployed-releases
 severity: error
 summary: "Helm found no deployed revision of {release|the release} to upgrade"
 advice: >-
-  The first install failed or was interrupted, or the release is in another namespace. Check `helm list --all -A`, then
-  uninstall what is left and install again.
+  The first install failed or was interrupted, or the release is in another namespace. `helm history` shows its
+  revisions, and `helm list -A --failed --pending --uninstalled` finds it elsewhere. Uninstall what is left and install
+  again.
 match:
   - "{release:quoted} has no deployed releases"
   - "has no deployed releases"

@@ -3,8 +3,8 @@ severity: error
 rank: symptom
 summary: "Helm timed out waiting for the resources of {release|a release}"
 advice: >-
-  Something that the chart installs was not ready within `--timeout`; `--debug` names it. Look at the pods, claims and
-  load balancers of the release's namespace and at their events.
+  Something that the chart installs was not ready, or not deleted, within `--timeout`. Helm 4 names it, and Helm 3 does
+  with `--debug`. Look at the pods, claims and load balancers of the release's namespace and at their events.
 match:
   - "{_:UPGRADE|INSTALLATION} FAILED: {_:timed out waiting for the condition|context deadline exceeded}"
   - "{_:atomic|rollback-on-failure} being set: {_:timed out waiting for the condition|context deadline exceeded}"
@@ -16,9 +16,15 @@ match:
   - "wait for resources failed after {timeout:duration}"
   # The deadline can pass while the wait is inside client-go's rate limiter.
   - "{_:FAILED|being set}: client rate limiter Wait returned an error"
-  # Helm 4 names what it waited for, and puts the deadline on the next line.
-  - "{_:FAILED: |being set: |error=\"}resource {kind}/{namespace}/{name} not ready. status: {_:InProgress|Unknown|NotFound}"
-  - "{_:FAILED: |being set: |error=\"}resource not ready, name: {name}, kind: {kind}, status: {_:InProgress|Unknown|NotFound}"
+  # Helm 4 names what it waited for, and puts the deadline on the next line. A cluster-scoped resource has an empty namespace.
+  - '{_:FAILED: |being set: |failed: |upgrade error: |install error: |error="}resource {kind}//{name} not ready. status: {_:InProgress|Terminating|Unknown|NotFound}'
+  - '{_:FAILED: |being set: |failed: |upgrade error: |install error: |error="}resource {kind}/{namespace}/{name} not ready. status: {_:InProgress|Terminating|Unknown|NotFound}'
+  - '{_:FAILED: |being set: |failed: |upgrade error: |install error: |error="}resource not ready, name: {name}, kind: {kind}, status: {_:InProgress|Terminating|Unknown|NotFound}'
+  # The same for an uninstall.
+  - 'error(s): resource {kind}//{name} still exists. status: '
+  - 'error(s): resource {kind}/{namespace}/{name} still exists. status: '
+  - 'error(s): resource still exists, name: {name}, kind: {kind}, status: '
+  - 'uninstallation completed with {_:int} error(s): {_:timed out waiting for the condition|context deadline exceeded}'
   - 'ailed to {_:install|upgrade} {_:release|chart}: {_:timed out|context deadline}'
   # Older installs give the bare error. kubectl writes "error" in lower case.
   - '{^}Error: timed out waiting for the condition{$}'
@@ -61,7 +67,22 @@ examples:
     - log: 'failed to upgrade release: context deadline exceeded'
     - log: 'Error: timed out waiting for the condition'
     - log: 'helm.go:84: [debug] context deadline exceeded'
+    - log: 'Error: UPGRADE FAILED: resource PersistentVolume//shelf not ready. status: Terminating, message: Resource scheduled for deletion'
+      fields: {kind: PersistentVolume, name: shelf}
+    - log: 'Error: release kiln failed: resource Deployment/pottery/kiln not ready. status: InProgress, message: Available: 0/1'
+      fields: {release: kiln, kind: Deployment, namespace: pottery}
+    - log: 'an error occurred while rolling back the release. original upgrade error: resource not ready, name: kiln, kind: Deployment, status: InProgress'
+      fields: {kind: Deployment, name: kiln}
+    - log: 'Error: uninstallation completed with 1 error(s): resource Namespace//pottery still exists. status: Terminating, message: Resource scheduled for deletion'
+      fields: {kind: Namespace, name: pottery}
+    - log: 'Error: uninstallation completed with 1 error(s): resource PersistentVolumeClaim/pottery/clay still exists. status: Terminating, message: Resource scheduled for deletion'
+      fields: {kind: PersistentVolumeClaim, namespace: pottery, name: clay}
+    - log: 'Error: uninstallation completed with 1 error(s): resource still exists, name: clay, kind: PersistentVolumeClaim, status: Terminating'
+      fields: {kind: PersistentVolumeClaim, name: clay}
+    - log: 'Error: uninstallation completed with 1 error(s): context deadline exceeded'
   no_match:
     - 'Error: INSTALLATION FAILED: failed post-install: timed out waiting for the condition'
     - 'Error: INSTALLATION FAILED: Kubernetes cluster unreachable: Get "https://192.0.2.1/version": context deadline exceeded'
     - 'error: timed out waiting for the condition'
+    - 'Error: UPGRADE FAILED: pre-upgrade hooks failed: resource Job/pottery/glaze not ready. status: InProgress, message: Job in progress'
+    - 'Error: UPGRADE FAILED: resource Job/pottery/glaze not ready. status: Failed, message: Job Failed. failed: 1/1'
