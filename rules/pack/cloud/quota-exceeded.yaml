@@ -15,7 +15,7 @@ match:
   - '{quota:Vcpu|Instance|Address|Vpc|Volume|NatGateway|InternetGateway|NetworkInterface|SecurityGroup|RulesPerSecurityGroup|Route|RouteTable|Subnet|Snapshot|VpcEndpoint|Attachment|Resource}LimitExceeded'
   - 'You have requested more {_:vCPU capacity|instances}'
   - 'The maximum number of {quota:text} has been reached'
-  - '{quota:MaxSpotInstanceCountExceeded|TooManyLoadBalancers|TooManyTargetGroups|TooManyBuckets}'
+  - '{quota:MaxSpotInstanceCountExceeded|MaxFleetCountExceeded|TooManyLoadBalancers|TooManyTargetGroups|TooManyBuckets}'
   - 'Cannot exceed quota for {quota}'
   - 'Your quota allows for {_:int} more running instance'
   # Azure
@@ -72,6 +72,8 @@ examples:
       fields: {quota: GPUS_ALL_REGIONS}
     - log: 'Your quota allows for 0 more running instance(s).'
     - log: "Creating the resource would exceed the quota of '800' resources of its type"
+    - log: 'with fleet error(s), MaxFleetCountExceeded: no more fleets'
+      fields: {quota: MaxFleetCountExceeded}
   no_match:
     - 'pods "cart-0" is forbidden: exceeded quota: small, requested: pods=1, used: pods=4, limited: pods=4'
     - "Quota exceeded for quota metric 'Read requests' and limit 'Read requests per minute' of service 'compute.googleapis.com'"

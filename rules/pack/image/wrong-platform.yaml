@@ -44,5 +44,7 @@ examples:
       fields: {platform: linux/arm64/v8}
     - log: 'choosing image instance: no image found in manifest list for architecture arm64, variant "v8", OS linux'
       fields: {platform: arm64}
+    - log: 'choosing an image from manifest list docker://reg.example/lime:1: no image found in image index for architecture "arm64", variant "v8", OS "linux"'
+      fields: {platform: arm64, image: "reg.example/lime:1"}
   no_match:
     - 'Error response from daemon: manifest for orchard/lime:1 not found'

@@ -10,9 +10,11 @@ match:
   - "We currently do not have sufficient {instance_type} capacity"
   - "{_:InsufficientInstanceCapacity|UnfulfillableCapacity|InsufficientHostCapacity}"
   - "There is no Spot capacity available"
-  # Karpenter also files quota and address errors under this name.
+  # Karpenter also files quota, address and configuration errors under this name.
   - pattern: "{_:insufficient capacity, |InsufficientCapacityError}"
-    unless: ["{_:LimitExceeded|MaxSpotInstanceCountExceeded|InsufficientFreeAddressesInSubnet|uota}"]
+    unless:
+      - "{_:LimitExceeded|CountExceeded|InsufficientFreeAddressesInSubnet|uota}"
+      - "{_:resolving nodeclass|truncating instance types}"
   - "{_:ZONE_RESOURCE_POOL_EXHAUSTED|GCE_STOCKOUT}"
   - "does not have enough resources available to fulfill the request"
   - "ZonalAllocationFailed"
@@ -57,3 +59,5 @@ examples:
   no_match:
     - 'creating instance, insufficient capacity, with fleet error(s), VcpuLimitExceeded: You have requested more vCPU capacity than your limit allows'
     - '0/3 nodes are available: 3 Insufficient cpu.'
+    - 'creating instance, insufficient capacity, with fleet error(s), MaxFleetCountExceeded: no more fleets'
+    - 'insufficient capacity, resolving nodeclass, EC2NodeClass.karpenter.k8s.aws "hive" not found'

@@ -10,6 +10,7 @@ match:
   - "network is not ready: "
   - "network plugin is not ready: "
   - "cni plugin not initialized"
+  - "Has your network provider started?"
 group_by: [source.node]
 rate: {count: 300, within: 30m}
 explains:
@@ -23,5 +24,6 @@ examples:
       fields: {pod: reed-0}
     - log: 'docker: network plugin is not ready: cni config uninitialized'
     - log: 'Network plugin returns error: cni plugin not initialized'
+    - log: 'no CNI configuration file in /etc/cni/net.d/. Has your network provider started?'
   no_match:
     - 'Container runtime status: Runtime Conditions: RuntimeReady=true reason: message:, NetworkReady=true reason: message:'

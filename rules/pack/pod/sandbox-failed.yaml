@@ -14,6 +14,8 @@ match:
   - "{_:N|n}etworkPlugin {_} failed to set up pod"
   - "Warning{_:space}FailedCreatePodSandBox"
   - 'failed to {_:start sandbox container|create a sandbox for pod|get sandbox image|reserve sandbox name}'
+  - 'failed to start sandbox "'
+  - 'creating pod sandbox with name "'
   - 'with SetupNetworkError'
 extract:
   - 'set up pod "{pod}_{namespace}" network'
@@ -45,6 +47,8 @@ examples:
     - log: '  Warning  FailedCreatePodSandBox  4s  kubelet  (combined from similar events)'
     - log: 'failed to get sandbox image "reg.example/pause:3": not found'
     - log: 'failed to "SetupNetwork" for "swift-0_aviary" with SetupNetworkError: "no route"'
+    - log: 'failed to start sandbox "5d1e": failed to create containerd task'
+    - log: 'creating pod sandbox with name "k8s_swift-0_aviary_5d1e_0": no space for the layer'
   no_match:
     - 'No sandbox for pod can be found. Need to start a new one'
     - 'RunPodSandbox for name:"swift-0" returns sandbox id "5d1e"'
