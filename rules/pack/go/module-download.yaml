@@ -6,7 +6,7 @@ advice: >-
   means a wrong version or a private module missing from GOPRIVATE. A checksum mismatch means that the content
   changed: find out why before you touch go.sum.
 group_by: [source.stream]
-supersedes: [net.dns-failure, apiserver.connection-lost]
+supersedes: [net.dns-failure]
 match:
   # A transfer that broke off, or a proxy that was unwell. A blocked network times out every time, so that is not here.
   - pattern: '@v{_}: {_:Get|read|reading} {_:text}: {_:connection reset|stream error: |unexpected EOF|http2: client connection lost|http2: server sent GOAWAY}'
