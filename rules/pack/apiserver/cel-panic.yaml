@@ -29,8 +29,10 @@ match:
     retry: false
   - pattern: 'internal error: {message:text} evaluating rule'
     where: ["message contains 'out of range' or message contains 'nil pointer dereference'"]
-    # The object is also really invalid.
-    unless: [': Required value', ': Unsupported value', ': Forbidden: ', ': Too long', ': Too many', ': Duplicate value']
+    # The object is also really invalid, or may be.
+    unless: [': Required value', ': Unsupported value', ': Forbidden: ', ': Too long', ': Too many', ': Duplicate value', 'is invalid: [']
+  # A list of errors passes on a retry only if each one is the race.
+  - regex: 'is invalid: \[[^:]+: Invalid value: "[a-z]*": internal error: (?<message>runtime error: [^:]*(?:out of range|nil pointer dereference)[^:]*) evaluating rule: (?:[^:]+: Invalid value: "[a-z]*": internal error: runtime error: [^:]*(?:out of range|nil pointer dereference)[^:]* evaluating rule: )*[^:]*\](?:"|$)'
   # Other recovered panics are not known to come from the race.
   - pattern: 'internal error: {message:text} evaluating rule'
     retry: false
@@ -76,6 +78,13 @@ examples:
       fields: {message: 'runtime error: index out of range [1] with length 1'}
       retry: false
     - log: 'spec: Invalid value: "object": internal error: runtime error: index out of range [4] with length 2'
+      retry: false
+    - log: 'Gadget.toys.test "red" is invalid: [spec.size: Invalid value: "string": internal error: runtime error: index out of range [4] with length 2 evaluating rule: size is immutable, spec.parts[1]: Invalid value: "object": internal error: runtime error: index out of range [3] with length 3 evaluating rule: needs a name]'
+      fields: {message: 'runtime error: index out of range [4] with length 2'}
+      retry: true
+    - log: 'Gadget.toys.test "red" is invalid: [spec.size: Invalid value: "string": internal error: runtime error: index out of range [4] with length 2 evaluating rule: size is immutable, spec.parts[1]: Invalid value: "object": needs a name]'
+      retry: false
+    - log: 'Gadget.toys.test "red" is invalid: [spec.count: Invalid value: -1: must be positive, spec.size: Invalid value: "string": internal error: runtime error: index out of range [4] with length 2 evaluating rule: size is immutable]'
       retry: false
   no_match:
     - 'Gadget.toys.test "red" is invalid: spec: Invalid value: "object": no such key: size evaluating rule: needs a size'

@@ -8,6 +8,10 @@ advice: >-
 links:
   - https://github.com/kubernetes/kubernetes/issues/125539
 match:
+  # The right call with another status code is the driver's answer, not a matter of order.
+  - pattern: "{_:U|u}nexpected CSI call {index:int}: expected {expected} ({_}), got {got} ("
+    where: [expected == got]
+    retry: false
   - "{_:U|u}nexpected CSI call {index:int}: expected {expected} ({_}), got {got} ("
   - "{_:U|u}nexpected CSI call {index:int}: expected {expected}, got {got}"
   # A forbidden or surplus call is not known to be a matter of timing.
@@ -27,6 +31,9 @@ examples:
       fields: {got: NodeGetVolumeStats}
       retry: false
     - log: 'error waiting for expected CSI calls: Received 2 unexpected CSI driver calls'
+      retry: false
+    - log: 'Unexpected CSI call 0: expected CreateVolume (0), got CreateVolume (13)'
+      fields: {index: "0", expected: CreateVolume, got: CreateVolume}
       retry: false
   no_match:
     - 'STEP: Waiting for expected CSI calls'

@@ -32,6 +32,8 @@ unless:
   - '{^}# get '
   # Flux names a chart as name@version too.
   - ' with chart '
+  # A library's log line starts with its place in the module cache, which has a version in it too.
+  - '@v{_}.go:{_:int}: {_:Get |read|stream error}'
 extract:
   - '{module}@v{_}: '
 explains:
@@ -77,3 +79,4 @@ examples:
     - 'all modules verified'
     - 'E0301 10:00:00.000000       1 reflector.go:147] k8s.io/client-go@v0.29.0/tools/cache/reflector.go:229: Failed to watch *v1.Pod: unexpected EOF'
     - 'Helm upgrade failed for release pottery/kiln with chart kiln@v2.0.1: Get "https://10.96.0.1/version": unexpected EOF'
+    - '/go/pkg/mod/example.test/gears@v1.2.0/check/http.go:41: Get "http://till.shop.svc/health": unexpected EOF'
