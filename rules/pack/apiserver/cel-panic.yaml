@@ -46,7 +46,7 @@ explains:
   - rules: [ginkgo.eventually-timeout, ginkgo.timeout, go.test-timeout]
     on: [namespace]
   # A controller retries a refused write, so a shared namespace does not excuse a failed assertion.
-  - rules: [ginkgo.spec-failed, go.test-failed, test.failed]
+  - rules: [ginkgo.spec-failed, go.test-failed, test.failed, k8s.wait-timeout]
   - rules: [apiserver.unreachable, apiserver.connection-lost, controller.leader-election-lost, pod.crash-loop]
 examples:
   match:

@@ -5,6 +5,7 @@ advice: >-
   This usually means only that the caller's deadline passed while it was polling, so look at what it was waiting for.
   Raise the client's QPS and burst only if its log also shows long waits for client-side throttling.
 rank: symptom
+supersedes: [k8s.wait-timeout]
 group_by: [source.stream]
 rate: {count: 50, within: 5m}
 match:

@@ -5,6 +5,7 @@ advice: >-
   The API server did not answer in the time that the caller allowed. If many clients see it, look at the API server's
   and etcd's latency; if only one does, check whether its own context had already run out.
 rank: symptom
+supersedes: [k8s.wait-timeout]
 group_by: [source.stream]
 rate: {count: 20, within: 5m}
 match:

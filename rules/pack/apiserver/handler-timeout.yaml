@@ -26,7 +26,7 @@ explains:
   - rules: [controller.leader-election-lost, controller.cache-sync-timeout]
     on: [lease, source.stream]
     within: 2m
-  - rules: [ginkgo.eventually-timeout, ginkgo.timeout, go.test-timeout]
+  - rules: [ginkgo.eventually-timeout, k8s.wait-timeout, ginkgo.timeout, go.test-timeout]
 examples:
   match:
     - log: 'E0301 10:00:00.000000       1 writers.go:122] apiserver was unable to write a JSON response: http: Handler timeout'

@@ -33,7 +33,7 @@ extract:
 explains:
   - rules: [controller.leader-election-lost, controller.cache-sync-timeout]
     on: [source.stream]
-  - rules: [ginkgo.eventually-timeout, ginkgo.timeout, go.test-timeout]
+  - rules: [ginkgo.eventually-timeout, k8s.wait-timeout, ginkgo.timeout, go.test-timeout]
 examples:
   match:
     - log: 'The connection to the server 192.0.2.10:6443 was refused - did you specify the right host or port?'

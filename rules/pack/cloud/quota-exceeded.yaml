@@ -41,6 +41,7 @@ explains:
       - volume.pvc-not-bound
       - pod.start-timeout
       - ginkgo.eventually-timeout
+      - k8s.wait-timeout
       - ginkgo.timeout
       - go.test-timeout
     within: 20m

@@ -6,6 +6,7 @@ advice: >-
   "no matches for kind" (a missing CRD) or a failing conversion webhook; in a very large cluster, raise the cache sync
   timeout.
 rank: symptom
+supersedes: [k8s.wait-timeout]
 group_by: [source.stream]
 match:
   - 'timed out waiting for cache to be synced'
@@ -32,7 +33,7 @@ extract:
 explains:
   - rules: [pod.crash-loop]
     on: [pod]
-  - rules: [ginkgo.eventually-timeout, ginkgo.timeout, go.test-timeout]
+  - rules: [ginkgo.eventually-timeout, k8s.wait-timeout, ginkgo.timeout, go.test-timeout]
 examples:
   match:
     - log: 'failed to wait for cart caches to sync: timed out waiting for cache to be synced for Kind *v1.Gadget'

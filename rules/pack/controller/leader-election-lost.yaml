@@ -21,7 +21,7 @@ unless:
 explains:
   - rules: [pod.crash-loop]
     on: [pod]
-  - rules: [ginkgo.eventually-timeout, ginkgo.timeout, go.test-timeout]
+  - rules: [ginkgo.eventually-timeout, k8s.wait-timeout, ginkgo.timeout, go.test-timeout]
 examples:
   match:
     - log: 'I0301 10:00:00.000000       1 leaderelection.go:285] failed to renew lease shop/cart-lock: timed out waiting for the condition'

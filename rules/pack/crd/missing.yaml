@@ -20,7 +20,7 @@ extract:
 explains:
   - rules: [controller.cache-sync-timeout]
     on: [kind, source.stream]
-  - rules: [ginkgo.eventually-timeout, ginkgo.timeout, go.test-timeout]
+  - rules: [ginkgo.eventually-timeout, k8s.wait-timeout, ginkgo.timeout, go.test-timeout]
     on: [namespace]
 examples:
   match:

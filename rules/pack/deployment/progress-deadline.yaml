@@ -23,7 +23,7 @@ extract:
   - " deployment/{deployment}"
 group_by: [namespace, deployment]
 explains:
-  - rules: [helm.wait-timeout, ginkgo.eventually-timeout, ginkgo.timeout]
+  - rules: [helm.wait-timeout, ginkgo.eventually-timeout, k8s.wait-timeout, ginkgo.timeout]
     on: [deployment, namespace]
 examples:
   match:

@@ -12,6 +12,7 @@ match:
 explains:
   - rules:
       - ginkgo.eventually-timeout
+      - k8s.wait-timeout
       - ginkgo.timeout
       - ginkgo.spec-failed
       - go.test-failed

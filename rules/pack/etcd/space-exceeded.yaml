@@ -21,7 +21,7 @@ explains:
       - controller.leader-election-lost
       - controller.cache-sync-timeout
     on: [source.stream]
-  - rules: [ginkgo.eventually-timeout, ginkgo.timeout, go.test-timeout]
+  - rules: [ginkgo.eventually-timeout, k8s.wait-timeout, ginkgo.timeout, go.test-timeout]
 examples:
   match:
     - log: 'Error from server: etcdserver: mvcc: database space exceeded'

@@ -32,7 +32,7 @@ explains:
       - controller.leader-election-lost
       - controller.cache-sync-timeout
     on: [source.stream]
-  - rules: [ginkgo.eventually-timeout, ginkgo.timeout, go.test-timeout]
+  - rules: [ginkgo.eventually-timeout, k8s.wait-timeout, ginkgo.timeout, go.test-timeout]
 examples:
   match:
     - log: 'grpc: addrConn.createTransport failed to connect to {Addr: "192.0.2.5:2379"}. Err: connection error: desc = "transport: Error while dialing: dial tcp 192.0.2.5:2379: connect: connection refused"'

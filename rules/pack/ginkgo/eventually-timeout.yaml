@@ -5,6 +5,7 @@ advice: >-
   What the test waited for never became true, and the cause is usually in another log. The lines after the timeout
   show the last value seen; look at the controller, scheduler and events for that object during the wait.
 rank: symptom
+supersedes: [k8s.wait-timeout]
 group_by: [source.stream]
 match:
   # Gomega ends the sentence after the duration. Consistently says "Failed after".

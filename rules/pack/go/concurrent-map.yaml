@@ -17,7 +17,7 @@ explains:
     on: [pod]
   - rules: [ci.run-abandoned, ginkgo.process-died, ginkgo.suite-failed]
     on: [source.stream]
-  - rules: [ginkgo.eventually-timeout, ginkgo.timeout, webhook.call-failed]
+  - rules: [ginkgo.eventually-timeout, k8s.wait-timeout, ginkgo.timeout, webhook.call-failed]
 examples:
   match:
     - log: |

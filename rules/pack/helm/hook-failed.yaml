@@ -26,7 +26,7 @@ supersedes: [helm.wait-timeout, helm.release-failed]
 # Helm prints one failure twice, once without the release's name.
 group_by: [source.stream, namespace, hook]
 explains:
-  - rules: [helm.stuck-pending, helm.no-deployed-releases, ginkgo.eventually-timeout, ginkgo.timeout]
+  - rules: [helm.stuck-pending, helm.no-deployed-releases, ginkgo.eventually-timeout, k8s.wait-timeout, ginkgo.timeout]
     on: [release]
     within: 30m
 examples:

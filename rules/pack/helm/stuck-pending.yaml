@@ -45,7 +45,7 @@ clear:
   - "{_:Unlocked Helm release|Helm rollback to previous release} {_}/{release}.v{_:int}"
 group_by: [namespace, release]
 explains:
-  - rules: [helm.operation-in-progress, helm.no-deployed-releases, ginkgo.eventually-timeout, ginkgo.timeout]
+  - rules: [helm.operation-in-progress, helm.no-deployed-releases, ginkgo.eventually-timeout, k8s.wait-timeout, ginkgo.timeout]
     on: [release]
     within: 1h
 examples:

@@ -37,7 +37,7 @@ extract:
   - 'helmrelease="{namespace}/{release}"'
   - 'controller="helmrelease"{_:text} name={release:quoted}'
   - " release={release}"
-supersedes: [helm.release-failed]
+supersedes: [helm.release-failed, k8s.wait-timeout]
 # Helm prints one failure twice, once without the release's name.
 group_by: [source.stream, namespace]
 explains:

@@ -44,6 +44,7 @@ explains:
       - pod.sandbox-failed
       - job.backoff-limit
       - ginkgo.eventually-timeout
+      - k8s.wait-timeout
       - ginkgo.timeout
       - go.test-timeout
       - pod.start-timeout

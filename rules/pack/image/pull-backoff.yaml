@@ -13,11 +13,13 @@ match:
   - '{_:R|r}eason:{_:space}ImagePullBackOff'
   - "in pod {pod} is waiting to start: trying and failing to pull image"
   - '{_:Error: |"reason":"|"reason": "}ImagePullBackOff'
+supersedes: [k8s.wait-timeout]
 group_by: [image]
 explains:
   - rules:
       - job.backoff-limit
       - ginkgo.eventually-timeout
+      - k8s.wait-timeout
       - ginkgo.timeout
       - go.test-timeout
       - pod.start-timeout

@@ -18,12 +18,14 @@ match:
 unless:
   # The pod was deleted during the pull.
   - "context canceled"
+supersedes: [k8s.wait-timeout]
 group_by: [image]
 explains:
   - rules:
       - image.pull-backoff
       - job.backoff-limit
       - ginkgo.eventually-timeout
+      - k8s.wait-timeout
       - ginkgo.timeout
       - go.test-timeout
       - pod.start-timeout

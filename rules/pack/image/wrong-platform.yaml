@@ -27,6 +27,7 @@ explains:
       - image.pull-backoff
       - job.backoff-limit
       - ginkgo.eventually-timeout
+      - k8s.wait-timeout
       - ginkgo.timeout
       - go.test-timeout
       - pod.start-timeout

@@ -33,7 +33,7 @@ explains:
     within: 30m
   - rules: [helm.wait-timeout, helm.release-failed]
     on: [job]
-  - rules: [ginkgo.eventually-timeout, ginkgo.timeout]
+  - rules: [ginkgo.eventually-timeout, k8s.wait-timeout, ginkgo.timeout]
     on: [job, namespace]
 examples:
   match:

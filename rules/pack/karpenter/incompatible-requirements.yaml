@@ -30,6 +30,7 @@ group_by: [namespace, pod]
 explains:
   - rules:
       - ginkgo.eventually-timeout
+      - k8s.wait-timeout
       - ginkgo.timeout
       - go.test-timeout
       - pod.start-timeout

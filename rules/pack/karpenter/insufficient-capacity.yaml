@@ -31,6 +31,7 @@ explains:
       - scheduler.insufficient-resources
       - cluster.node-count-mismatch
       - ginkgo.eventually-timeout
+      - k8s.wait-timeout
       - ginkgo.timeout
       - go.test-timeout
       - pod.start-timeout

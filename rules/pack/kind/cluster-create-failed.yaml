@@ -6,6 +6,7 @@ advice: >-
   Common ones are inotify limits, cgroup settings, too little memory or disk, and a node image that does not fit the
   kind version.
 rank: symptom
+supersedes: [k8s.wait-timeout]
 group_by: [source.stream]
 match:
   - 'ERROR: failed to create cluster'

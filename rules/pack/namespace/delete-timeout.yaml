@@ -9,6 +9,7 @@ match:
   - "namespace {namespace} was not deleted {_:within|with} limit"
   - "Couldn't delete ns{_::|} {namespace:quoted}: timed out"
   - "timed out waiting for the condition on namespaces/{namespace}"
+supersedes: [k8s.wait-timeout]
 group_by: [namespace]
 explains:
   - rules: [namespace.delete-conflict, namespace.terminating]

@@ -22,6 +22,7 @@ explains:
       - namespace.delete-timeout-pods-remain
       - namespace.delete-conflict
       - ginkgo.eventually-timeout
+      - k8s.wait-timeout
       - ginkgo.timeout
     on: [namespace]
     within: 30m

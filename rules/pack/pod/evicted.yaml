@@ -26,6 +26,7 @@ explains:
   - rules:
       - job.backoff-limit
       - ginkgo.eventually-timeout
+      - k8s.wait-timeout
       - ginkgo.timeout
       - go.test-timeout
       - pod.start-timeout

@@ -24,6 +24,7 @@ explains:
   - rules:
       - pod.sandbox-failed
       - ginkgo.eventually-timeout
+      - k8s.wait-timeout
       - ginkgo.timeout
       - go.test-timeout
       - pod.start-timeout

@@ -24,6 +24,7 @@ rate: {count: 100, within: 15m}
 explains:
   - rules:
       - ginkgo.eventually-timeout
+      - k8s.wait-timeout
       - ginkgo.timeout
       - go.test-timeout
       - pod.start-timeout

@@ -38,7 +38,7 @@ extract:
   - "{_:p|P}od {pod:quoted}"
   - "waiting for pod {pod} to enter"
   - "in namespace {namespace}"
-supersedes: [ginkgo.eventually-timeout]
+supersedes: [ginkgo.eventually-timeout, k8s.wait-timeout]
 group_by: [namespace, pod]
 examples:
   match:

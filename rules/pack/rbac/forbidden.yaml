@@ -22,7 +22,7 @@ explains:
   - rules: [controller.leader-election-lost, controller.cache-sync-timeout]
     on: [source.stream]
     within: 5m
-  - rules: [ginkgo.eventually-timeout, ginkgo.timeout, go.test-timeout]
+  - rules: [ginkgo.eventually-timeout, k8s.wait-timeout, ginkgo.timeout, go.test-timeout]
     on: [namespace]
 examples:
   match:

@@ -27,6 +27,7 @@ rate: {count: 50, within: 15m}
 explains:
   - rules:
       - ginkgo.eventually-timeout
+      - k8s.wait-timeout
       - ginkgo.timeout
       - go.test-timeout
       - pod.start-timeout

@@ -25,6 +25,7 @@ explains:
   - rules:
       - scheduler.insufficient-resources
       - ginkgo.eventually-timeout
+      - k8s.wait-timeout
       - ginkgo.timeout
       - go.test-timeout
       - pod.start-timeout

@@ -14,6 +14,7 @@ explains:
   - rules:
       - volume.mount-failed
       - ginkgo.eventually-timeout
+      - k8s.wait-timeout
       - ginkgo.timeout
       - go.test-timeout
       - pod.start-timeout

@@ -25,6 +25,7 @@ explains:
       - scheduler.unbound-pvc
       - volume.pvc-not-bound
       - ginkgo.eventually-timeout
+      - k8s.wait-timeout
       - ginkgo.timeout
       - go.test-timeout
       - pod.start-timeout

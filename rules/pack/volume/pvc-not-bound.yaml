@@ -17,7 +17,7 @@ match:
   - "{_:imed out |imeout }{_:while |}waiting for {_:text}{_:PVC|pvc|PersistentVolumeClaim}{_:text} to {_:be|become} {_:B|b}ound"
   - '{_:PVC|pvc|PersistentVolumeClaim|Persistent Volume Claim}{_:text}{_:Bound|bound}{_:|''| state}: {_:timed out|context deadline}'
   - '{_:PVC|PersistentVolumeClaim} did not become {_:B|b}ound'
-supersedes: [ginkgo.eventually-timeout]
+supersedes: [ginkgo.eventually-timeout, k8s.wait-timeout]
 group_by: [namespace, claim]
 examples:
   match:

@@ -20,6 +20,7 @@ explains:
     on: [kind, source.stream]
   - rules:
       - ginkgo.eventually-timeout
+      - k8s.wait-timeout
       - ginkgo.timeout
       - go.test-timeout
       - pod.start-timeout

@@ -11,6 +11,7 @@ match:
 explains:
   - rules:
       - ginkgo.eventually-timeout
+      - k8s.wait-timeout
       - ginkgo.timeout
       - go.test-timeout
       - pod.start-timeout
