@@ -15,7 +15,7 @@ match:
     unless: ['has no leader']
   - 'Unable to create storage backend{_:text}{_:context deadline|connection refused}'
   - 'failed to connect to the etcd server'
-  - '[-]etcd{_:|-readiness} failed: '
+  - '[-]etcd failed: '
   - ':2379{_:text}transport: {_:authentication handshake failed: context deadline exceeded|Error while dialing: dial tcp: lookup }'
   - 'is unhealthy: failed to {_:commit proposal|connect}: context deadline'
   - 'All the given peers are not reachable'
@@ -45,8 +45,9 @@ examples:
     - log: 'grpc: addrConn.createTransport failed to connect to {Addr: "192.0.2.5:2379"}. Err: connection error: desc = "transport: authentication handshake failed: context deadline exceeded"'
     - log: '192.0.2.5:2379 is unhealthy: failed to commit proposal: context deadline exceeded'
     - log: '501: All the given peers are not reachable'
-    - log: '[-]etcd-readiness failed: reason withheld'
   no_match:
     - 'grpc: addrConn.createTransport failed to connect to {Addr: "192.0.2.5:2379"}. Err: connection error: desc = "transport: Error while dialing: dial tcp 192.0.2.5:2379: operation was canceled"'
     - 'grpc: addrConn.createTransport failed to connect to {Addr: "till:9000"}. Err: connection error: desc = "transport: Error while dialing: dial tcp 10.96.4.2:9000: connect: connection refused"'
     - 'Liveness probe failed: dial tcp 127.0.0.1:2379: connect: connection refused'
+    # Every API server says this while it starts.
+    - '[-]etcd-readiness failed: reason withheld'
