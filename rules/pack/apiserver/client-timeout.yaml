@@ -9,8 +9,8 @@ supersedes: [k8s.wait-timeout]
 group_by: [source.stream]
 rate: {count: 20, within: 5m}
 match:
-  - regex: 'https?://(?<server>[^/\s"]+)(?:/k8s/clusters/[^/\s]+)?/(?:apis\b|version\b|api(?:/v1)?[?"]|openapi/v|api/v1/(?:watch|namespaces|nodes|pods|services|serviceaccounts|endpoints|events|secrets|configmaps|persistentvolume|replicationcontrollers|resourcequotas|limitranges))\S*? context deadline exceeded'
-  - regex: 'https?://(?<server>[^/\s"]+)(?:/k8s/clusters/[^/\s]+)?/(?:apis\b|version\b|api(?:/v1)?[?"]|openapi/v|api/v1/(?:watch|namespaces|nodes|pods|services|serviceaccounts|endpoints|events|secrets|configmaps|persistentvolume|replicationcontrollers|resourcequotas|limitranges)).*(?:Client\.Timeout exceeded|timeout awaiting response headers)'
+  - regex: 'https?://(?<server>[^/\s"]+)(?:/k8s/clusters/[^/\s]+)?/(?:apis[/?":]|version/?[?":]|api(?:/v1)?[?"]|openapi/v|api/v1/(?:watch|namespaces|nodes|pods|services|serviceaccounts|endpoints|events|secrets|configmaps|persistentvolume|replicationcontrollers|resourcequotas|limitranges))\S*? context deadline exceeded'
+  - regex: 'https?://(?<server>[^/\s"]+)(?:/k8s/clusters/[^/\s]+)?/(?:apis[/?":]|version/?[?":]|api(?:/v1)?[?"]|openapi/v|api/v1/(?:watch|namespaces|nodes|pods|services|serviceaccounts|endpoints|events|secrets|configmaps|persistentvolume|replicationcontrollers|resourcequotas|limitranges)).*(?:Client\.Timeout exceeded|timeout awaiting response headers)'
   - 'Unable to connect to the server: {_:text}{_:context deadline exceeded|Client.Timeout exceeded}'
   - 'error retrieving resource lock {_}: context deadline exceeded'
   - 'Failed to update lock{_:| optimistically}: context deadline'
@@ -46,5 +46,7 @@ examples:
       fields: {lease: cart}
     - log: 'E0301 10:00:00.000000       1 request.go:1196] "Unexpected error when reading response body" err="context deadline exceeded"'
     - log: 'unexpected error when reading response body. Please retry. Original error: context deadline exceeded'
+    - log: 'Get "https://10.96.0.1:443/version?timeout=32s": context deadline exceeded'
   no_match:
     - 'Post "http://till.shop.svc/api/v1/receipts": context deadline exceeded (Client.Timeout exceeded while awaiting headers)'
+    - 'Get "https://downloads.example.test/version.txt": context deadline exceeded'

@@ -8,7 +8,7 @@ group_by: [source.stream]
 rate: {count: 200, within: 5m}
 # Go says the same of any host, so the line must show a URL of the Kubernetes API or, with no URL, words of its clients.
 match:
-  - regex: 'https?://(?<server>[^/\s"]+)(?:/k8s/clusters/[^/\s]+)?/(?:apis\b|version\b|api(?:/v1)?[?"]|openapi/v|api/v1/(?:watch|namespaces|nodes|pods|services|serviceaccounts|endpoints|events|secrets|configmaps|persistentvolume|replicationcontrollers|resourcequotas|limitranges))\S*? (?:http2: client connection lost|http2: server sent GOAWAY and closed the connection)'
+  - regex: 'https?://(?<server>[^/\s"]+)(?:/k8s/clusters/[^/\s]+)?/(?:apis[/?":]|version/?[?":]|api(?:/v1)?[?"]|openapi/v|api/v1/(?:watch|namespaces|nodes|pods|services|serviceaccounts|endpoints|events|secrets|configmaps|persistentvolume|replicationcontrollers|resourcequotas|limitranges))\S*? (?:http2: client connection lost|http2: server sent GOAWAY and closed the connection)'
     retry: true
   - pattern: '{_:from the watch stream|Failed to watch|when reading response body|resource lock|lease lock|Unable to connect to the server}{_:text}http2: client connection lost'
     unless: ['://']
@@ -19,13 +19,13 @@ match:
   - pattern: 'reading response body: http2.GoAwayError'
     retry: true
   # A wrong MTU or proxy times every handshake out, so these are not known to pass.
-  - regex: 'https?://(?<server>[^/\s"]+)(?:/k8s/clusters/[^/\s]+)?/(?:apis\b|version\b|api(?:/v1)?[?"]|openapi/v|api/v1/(?:watch|namespaces|nodes|pods|services|serviceaccounts|endpoints|events|secrets|configmaps|persistentvolume|replicationcontrollers|resourcequotas|limitranges))\S*? (?:net/http: TLS handshake timeout|http2: client connection force closed|http2: no cached connection was available)'
+  - regex: 'https?://(?<server>[^/\s"]+)(?:/k8s/clusters/[^/\s]+)?/(?:apis[/?":]|version/?[?":]|api(?:/v1)?[?"]|openapi/v|api/v1/(?:watch|namespaces|nodes|pods|services|serviceaccounts|endpoints|events|secrets|configmaps|persistentvolume|replicationcontrollers|resourcequotas|limitranges))\S*? (?:net/http: TLS handshake timeout|http2: client connection force closed|http2: no cached connection was available)'
   - pattern: '{_:from the watch stream|Failed to watch|when reading response body|resource lock|lease lock|Unable to connect to the server}{_:text}net/http: TLS handshake timeout'
     unless: ['://']
   - pattern: '{_:from the watch stream|Failed to watch|when reading response body|resource lock|lease lock|Unable to connect to the server}{_:text}http2: {_:client connection force closed|no cached connection was available}'
     unless: ['://']
   - ':6443/{_}": net/http: TLS handshake timeout'
-  - regex: 'https?://(?<server>[^/\s"]+)(?:/k8s/clusters/[^/\s]+)?/(?:apis\b|version\b|api(?:/v1)?[?"]|openapi/v|api/v1/(?:watch|namespaces|nodes|pods|services|serviceaccounts|endpoints|events|secrets|configmaps|persistentvolume|replicationcontrollers|resourcequotas|limitranges)).*: (?:connection reset by peer|use of closed network connection)'
+  - regex: 'https?://(?<server>[^/\s"]+)(?:/k8s/clusters/[^/\s]+)?/(?:apis[/?":]|version/?[?":]|api(?:/v1)?[?"]|openapi/v|api/v1/(?:watch|namespaces|nodes|pods|services|serviceaccounts|endpoints|events|secrets|configmaps|persistentvolume|replicationcontrollers|resourcequotas|limitranges)).*: (?:connection reset by peer|use of closed network connection)'
   - 'Unable to connect to the server: {_:EOF|unexpected EOF|read tcp}'
 unless:
   # The API server is the client here, or the kubelet is.
@@ -64,6 +64,7 @@ examples:
       retry: false
     - log: 'Unable to connect to the server: http2: client connection force closed via ClientConn.Close'
       retry: false
+    - log: 'Get "https://10.96.0.1:443/version?timeout=32s": net/http: TLS handshake timeout'
   no_match:
     - 'Failed to pull image "registry.example.test/cart:1": Get "https://registry.example.test/v2/": net/http: TLS handshake timeout'
     - 'http: TLS handshake error from 10.244.0.1:40112: EOF'
@@ -73,3 +74,4 @@ examples:
     - 'failed to upload the backup: http2: client connection lost'
     - 'Unable to connect to the server: getting credentials: Post "https://login.example.test/token": net/http: TLS handshake timeout'
     - 'Get "https://10.96.0.1:443/api/v1/namespaces/shop/services/till/proxy/": error trying to reach service: net/http: TLS handshake timeout'
+    - 'Get "https://downloads.example.test/version.txt": http2: client connection lost'

@@ -12,8 +12,8 @@ match:
   - 'Unable to connect to the server: dial tcp {server}: '
   - 'Unable to connect to the server: {_:text}{_:request canceled while waiting for connection|i/o timeout|Service Unavailable|Bad Gateway}'
   # Only paths that the Kubernetes API serves: many other services have an /api/v1.
-  - regex: 'https?://(?<server>[^/\s"]+)(?:/k8s/clusters/[^/\s]+)?/(?:apis\b|version\b|oapi/v1/|api/v1beta[123]/|api(?:/v1)?[?"]|openapi/v|api/v1/(?:watch|namespaces|nodes|pods|services|serviceaccounts|endpoints|events|secrets|configmaps|persistentvolume|replicationcontrollers|resourcequotas|limitranges))\S*?: dial tcp(?:: lookup | \S+ (?:connect|getsockopt|i/o timeout|no route))'
-  - '://{server}/api: dial tcp {_}: {_:connect|getsockopt|i/o timeout}'
+  - regex: 'https?://(?<server>[^/\s"]+)(?:/k8s/clusters/[^/\s]+)?/(?:apis[/?"]|version/?[?"]|oapi/v1/|api/v1beta[123]/|api(?:/v1)?[?"]|openapi/v|api/v1/(?:watch|namespaces|nodes|pods|services|serviceaccounts|endpoints|events|secrets|configmaps|persistentvolume|replicationcontrollers|resourcequotas|limitranges))\S*?: dial tcp(?:: lookup | \S+ (?:connect|getsockopt|i/o timeout|no route))'
+  - '://{server}/{_:api|apis|version}: dial tcp{_:text}{_:: lookup |: connect|: getsockopt|: i/o timeout|: no route}'
   - ':6443: {_:connect|getsockopt}: {_:connection refused|no route to host|network is unreachable|connection timed out}'
   - ': dial tcp {_}:6443: i/o timeout'
   - pattern: '{_:K|k}ubernetes cluster unreachable'
@@ -51,6 +51,9 @@ examples:
     - log: 'Unable to connect to the server: dial tcp: lookup api.shop.test: no such host'
     - log: "Max retries exceeded with url: /api/v1/nodes (Caused by NewConnectionError('Failed to establish a new connection: [Errno 111] Connection refused'))"
     - log: 'Error: UPGRADE FAILED: kubernetes cluster unreachable: the server is currently unable to handle the request'
+    - log: 'Get https://api.shop.test/version: dial tcp: lookup api.shop.test: no such host'
+      fields: {server: api.shop.test}
   no_match:
     - 'Get "http://gauges.shop.svc:9090/api/v1/query?query=up": dial tcp 10.96.4.2:9090: connect: connection refused'
     - 'Unable to connect to the server: x509: certificate signed by unknown authority'
+    - 'Get "https://downloads.example.test/version.txt": dial tcp 192.0.2.4:443: i/o timeout'

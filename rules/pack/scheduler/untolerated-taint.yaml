@@ -16,7 +16,7 @@ match:
   - pattern: "{tainted:int} node(s) had {_:untolerated taint|taint}{_:text} {unmatched:int} node(s) didn't "
     where: [tainted > unmatched]
     unless: ["{{node-role.kubernetes.io/", "untolerated taint(s)"]
-  # From Kubernetes 1.35 the taint is not named, and up to five tainted nodes may be just the control plane.
+  # Newer schedulers do not name the taint, and up to five tainted nodes may be just the control plane.
   - pattern: "{unmatched:int} node(s) didn't {_:text} {tainted:int} node(s) had untolerated taint(s)"
     where: [tainted > unmatched, tainted > 5]
   - pattern: "{tainted:int} node(s) had untolerated taint(s){_:text} {unmatched:int} node(s) didn't "
