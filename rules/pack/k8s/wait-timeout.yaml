@@ -12,7 +12,7 @@ match:
   - 'error when evicting {resource}/{name:quoted} -n {namespace:quoted}: global timeout reached'
   # client-go's poll. Controllers log this and try again, so it counts only where it failed a test.
   - block:
-      kind: [spec-failure, go-test-failure, junit-failure]
+      kind: [spec-failure, go-test-failure, junit-failure, test-failure]
       message: [timed out waiting for the condition]
 extract:
   - " on deployments/{deployment}"
