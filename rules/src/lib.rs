@@ -15,6 +15,7 @@ mod detect;
 mod event;
 mod examples;
 mod explain;
+mod explanation;
 mod fingerprint;
 mod language;
 mod policy;
