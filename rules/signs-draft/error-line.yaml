@@ -1,0 +1,44 @@
+id: sign.error-line
+severity: info
+summary: 'A tool printed an error'
+advice: >-
+  A script may tolerate such a line. It matters when the step fails or the log ends with it.
+sign: error-line
+match:
+  # Tools. These are regexes because `{^}` also fits the start of a quoted value in a structured log.
+  - regex: '^(?:error|Error|ERROR|fatal|FATAL): +\S'
+  - regex: '^Error from server(?: \(\w+\))?: '
+  - regex: '^(?:npm ERR! |npm error )code '
+  - regex: ': command not found\s*$'
+  # Uncaught exceptions and panics
+  - '{^}Traceback (most recent call last):'
+  - '{^}Exception in thread "'
+  - '{^}thread ''{_:text} panicked at '
+  # Compilers and linters
+  - regex: '^error\[E\d+\]: '
+  - regex: '^\S+:\d+(?::\d+)?: (?:fatal )?error: '
+  - regex: '^\S+(?::| -) error TS\d+: '
+  - regex: '^✖ \d+ problems? \([1-9]\d* error'
+  - regex: '^[1-9]\d* issues:\s*$'
+examples:
+  match:
+    - log: 'error: timed out waiting for the condition'
+    - log: 'Error: no chart named shop'
+    - log: 'fatal: not a git repository'
+    - log: 'ERROR: no such environment'
+    - log: 'Error from server (NotFound): pods "cart" not found'
+    - log: 'npm error code ERESOLVE'
+    - log: 'deploy.sh: line 3: helm: command not found'
+    - log: 'Traceback (most recent call last):'
+    - log: 'Exception in thread "main" java.lang.IllegalStateException: no schema'
+    - log: 'thread ''main'' panicked at src/main.rs:1:37:'
+    - log: 'error[E0308]: mismatched types'
+    - log: 'cart.c:4:1: error: expected declaration'
+    - log: 'cart.ts(4,1): error TS2304: Cannot find name ''sum''.'
+    - log: '✖ 3 problems (2 errors, 1 warning)'
+    - log: '2 issues:'
+  no_match:
+    - '{"level":"info","msg":"retrying","err":"error: busy"}'
+    - '    sum_test.go:9: loading fixtures'
+    - 'cart.c:4:1: warning: unused variable'
+    - 'rpc error: code = NotFound'
