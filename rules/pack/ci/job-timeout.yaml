@@ -32,6 +32,7 @@ match:
   - 'ran longer than the maximum time of '
   - 'Too long with no output (exceeded {timeout:duration})'
   - 'The job exceeded the maximum time limit for jobs'
+  - '{^}No output has been received in the last {timeout:duration}, '
 explains:
   - rules: [ci.run-abandoned]
     on: [source.stream]
@@ -58,6 +59,8 @@ examples:
     - log: 'Too long with no output (exceeded 10m0s): context deadline exceeded'
       fields: {timeout: '10m0s'}
     - log: 'The job exceeded the maximum time limit for jobs, and has been terminated.'
+    - log: 'No output has been received in the last 10m0s, this potentially indicates a stalled build'
+      fields: {timeout: '10m0s'}
     - log: 'Job execution failed: Pod running timeout.'
     - log: '    reason: PipelineRunTimeout'
     - log: 'shop-e2e-x4   an hour ago   1h0m0s   Failed(PipelineRunTimeout)'

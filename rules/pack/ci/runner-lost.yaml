@@ -7,6 +7,7 @@ advice: >-
 retry: true
 group_by: [source.stream]
 immediate: true
+supersedes: [ci.runner-failed]
 match:
   # GitHub Actions and Azure Pipelines
   - 'The {_:runner|agent} has received a shutdown signal'
