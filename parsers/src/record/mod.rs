@@ -5,7 +5,11 @@ mod marks;
 mod msgpack;
 mod otlp;
 mod prefix;
+mod protobuf;
+mod room;
 pub(crate) mod shippers;
+#[cfg(test)]
+mod size_tests;
 pub(crate) mod value;
 
 use schemars::JsonSchema;
@@ -102,6 +106,7 @@ impl<'a> Envelope<'a> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Problem {
     /// The record looked like an encoding that it is not. It was matched as plain text.
+    /// Or it held more values than a record may, and was matched without some of its shortest.
     Undecodable,
     /// A line was cut to [`MAX_LINE_BYTES`].
     LineTooLong,
@@ -127,6 +132,13 @@ pub fn is_binary_record(head: &[u8]) -> bool {
     msgpack::starts_map(head) || (otlp::starts_request(head) && head.iter().take(64).any(|byte| (1..8).contains(byte)))
 }
 
+/// Counts a record that was read without some of its values.
+fn count_unless(is_whole: bool, sink: &mut impl Sink) {
+    if !is_whole {
+        sink.problem(Problem::Undecodable);
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct Decoder {
     format: Format,
@@ -144,7 +156,8 @@ impl Decoder {
         let mut undecoded = record;
         if self.format == Format::Msgpack || (is_auto && msgpack::starts_map(record)) {
             let mut rest = record;
-            while let Some(map @ Value::Map(_)) = msgpack::read(&mut rest) {
+            while let Some((map @ Value::Map(_), is_whole)) = msgpack::read(&mut rest) {
+                count_unless(is_whole, sink);
                 self.structured(&map, &envelope.inside("MessagePack", Labels::default(), None), sink);
                 undecoded = rest;
             }
@@ -153,13 +166,16 @@ impl Decoder {
             }
             sink.problem(Problem::Undecodable);
         } else if self.format == Format::OtlpProtobuf || (is_auto && otlp::starts_request(record)) {
-            match otlp::from_protobuf(record) {
-                Some(batches) => return self.otlp(&batches, envelope, sink),
-                None if is_auto && !is_binary_record(record) => {}
-                None => sink.problem(Problem::Undecodable),
+            if otlp::is_request(record) {
+                let is_whole = otlp::read_protobuf(record, |labels, record| self.otlp(labels, record, envelope, sink));
+                return count_unless(is_whole, sink);
+            }
+            if !is_auto || is_binary_record(record) {
+                sink.problem(Problem::Undecodable);
             }
         } else if self.format != Format::Text && record.starts_with(b"{\n") {
-            if let Some(pretty_printed) = json::parse(record) {
+            if let Some((pretty_printed, is_whole)) = json::parse_record(record, true) {
+                count_unless(is_whole, sink);
                 return self.structured(&pretty_printed, &envelope.inside("JSON", Labels::default(), None), sink);
             }
         } else if self.format == Format::Json && !record.starts_with(b"{") && !record.is_empty() {
@@ -223,30 +239,32 @@ impl Decoder {
         if !is_object && !is_string {
             return false;
         }
-        match json::parse(line) {
-            Some(Value::Text(text)) => {
-                self.lines(&text, &envelope.inside("JSON string", Labels::default(), None), sink)
+        let Some((record, is_whole)) = json::parse_record(line, self.format != Format::Text) else {
+            if is_object && is_outermost {
+                sink.problem(Problem::Undecodable);
             }
-            Some(record) if self.format == Format::Text => self.fields(&record, &[], envelope, sink),
-            Some(record) => self.structured(&record, envelope, sink),
-            None => {
-                if is_object && is_outermost {
-                    sink.problem(Problem::Undecodable);
-                }
-                return false;
-            }
+            return false;
+        };
+        count_unless(is_whole, sink);
+        match record {
+            Value::Text(text) => self.lines(&text, &envelope.inside("JSON string", Labels::default(), None), sink),
+            _ if self.format == Format::Text => self.fields(&record, &[], envelope, sink),
+            _ => self.structured(&record, envelope, sink),
         }
         true
     }
 
     fn structured(&mut self, record: &Value<'_>, envelope: &Envelope<'_>, sink: &mut impl Sink) {
         if record.has("resourceLogs") {
-            return self.otlp(&otlp::from_json(record), envelope, sink);
+            let is_whole = otlp::read_json(record, |labels, record| self.otlp(labels, record, envelope, sink));
+            return count_unless(is_whole, sink);
         }
-        let events = record.get("items").items();
-        if events.first().is_some_and(|first| first.has("involvedObject")) {
+        let events = record.get("items");
+        let starts_with_event = events.items().first().is_some_and(|first| first.has("involvedObject"));
+        if envelope.depth < MAX_LAYERS && (starts_with_event || matches!(events, Value::UnreadList(_))) {
             let inner = envelope.inside("Event list", Labels::default(), None);
-            return events.iter().for_each(|event| self.structured(event, &inner, sink));
+            let is_whole = json::for_each_item(events, |event| self.structured(event, &inner, sink));
+            return count_unless(is_whole, sink);
         }
         let shipped = shippers::classify(record, self.mapping.as_ref(), envelope.depth == 0);
         let mut inner = envelope.inside(shipped.format, shipped.labels, shipped.time);
@@ -267,22 +285,17 @@ impl Decoder {
         self.buffers.with_fields(record, skipped, |line| sink.line(envelope, line));
     }
 
-    fn otlp(&mut self, batches: &[otlp::Batch<'_>], envelope: &Envelope<'_>, sink: &mut impl Sink) {
-        for batch in batches {
-            let labels = batch.labels();
-            for record in &batch.records {
-                let path = record.attributes.get("log.file.path").name().filter(|_| labels.pod.is_none());
-                let labels = labels.or(path.map(Labels::from_path).unwrap_or_default());
-                let mut inner = envelope.inside("OpenTelemetry", labels, record.time);
-                inner.channel = Channel::named(record.attributes.get("log.iostream").name());
-                match &record.body {
-                    Value::Text(text) => self.lines(text, &inner, sink),
-                    // The k8sobjects receiver puts a watched Event under `object`.
-                    body if body.get("object").has("reason") => self.structured(body.get("object"), &inner, sink),
-                    body @ Value::Map(_) if inner.depth < MAX_LAYERS => self.structured(body, &inner, sink),
-                    _ => {}
-                }
-            }
+    fn otlp(&mut self, labels: Labels<'_>, record: &otlp::Record<'_>, envelope: &Envelope<'_>, sink: &mut impl Sink) {
+        let path = record.attributes.get("log.file.path").name().filter(|_| labels.pod.is_none());
+        let labels = labels.or(path.map(Labels::from_path).unwrap_or_default());
+        let mut inner = envelope.inside("OpenTelemetry", labels, record.time);
+        inner.channel = Channel::named(record.attributes.get("log.iostream").name());
+        match &record.body {
+            Value::Text(text) => self.lines(text, &inner, sink),
+            // The k8sobjects receiver puts a watched Event under `object`.
+            body if body.get("object").has("reason") => self.structured(body.get("object"), &inner, sink),
+            body @ Value::Map(_) if inner.depth < MAX_LAYERS => self.structured(body, &inner, sink),
+            _ => {}
         }
     }
 

@@ -4,36 +4,49 @@ use std::borrow::Cow;
 
 use rmp::{Marker, decode};
 
-use super::value::{MAX_DEPTH, MAX_VALUES, Value};
+use super::room::Room;
+use super::value::{MAX_DEPTH, Value};
 
 /// Whether `record` starts like a map. No UTF-8 text starts with 0x80 to 0x8f, nor with 0xde and then a zero.
 pub(super) fn starts_map(record: &[u8]) -> bool {
     matches!(record, [0x81..=0x8f, 0xa0..=0xbf | 0xd9, ..] | [0xde | 0xdf, 0, ..])
 }
 
-/// Reads one value and moves `input` past it.
-pub(super) fn read<'a>(input: &mut &'a [u8]) -> Option<Value<'a>> {
-    value(input, 0, &mut 0)
+/// Reads one value and moves `input` past it. Also says whether every value in it had room.
+pub(super) fn read<'a>(input: &mut &'a [u8]) -> Option<(Value<'a>, bool)> {
+    let mut room = Room::default();
+    Some((value(input, 0, &mut room)?, room.is_whole()))
 }
 
-fn value<'a>(input: &mut &'a [u8], depth: usize, count: &mut usize) -> Option<Value<'a>> {
-    *count += 1;
-    if depth > MAX_DEPTH || *count > MAX_VALUES {
+fn value<'a>(input: &mut &'a [u8], depth: usize, room: &mut Room) -> Option<Value<'a>> {
+    if depth > MAX_DEPTH {
         return None;
     }
     let text =
         |length: u32, input: &mut &'a [u8]| Some(Value::Text(Cow::Borrowed(input.split_off(..length as usize)?)));
     match Marker::from_u8(*input.first()?) {
         Marker::FixMap(_) | Marker::Map16 | Marker::Map32 => {
-            let entries = (0..decode::read_map_len(input).ok()?).map(|_| match value(input, depth + 1, count)? {
-                Value::Text(key) => Some((key, value(input, depth + 1, count)?)),
-                _ => None,
-            });
-            entries.collect::<Option<_>>().map(Value::Map)
+            let mut entries = Vec::new();
+            for _ in 0..decode::read_map_len(input).ok()? {
+                let before = room.used();
+                let Value::Text(key) = value(input, depth + 1, room)? else { return None };
+                let value = value(input, depth + 1, room)?;
+                if room.admits(&value, before, entries.len(), depth) {
+                    entries.push((key, value));
+                }
+            }
+            Some(Value::Map(room.fitted(entries)))
         }
         Marker::FixArray(_) | Marker::Array16 | Marker::Array32 => {
-            let items = (0..decode::read_array_len(input).ok()?).map(|_| value(input, depth + 1, count));
-            items.collect::<Option<_>>().map(Value::List)
+            let mut items = Vec::new();
+            for _ in 0..decode::read_array_len(input).ok()? {
+                let before = room.used();
+                let item = value(input, depth + 1, room)?;
+                if room.admits(&item, before, items.len(), depth) {
+                    items.push(item);
+                }
+            }
+            Some(Value::List(room.fitted(items)))
         }
         Marker::FixStr(_) | Marker::Str8 | Marker::Str16 | Marker::Str32 => {
             text(decode::read_str_len(input).ok()?, input)

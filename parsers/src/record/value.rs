@@ -4,8 +4,6 @@ use std::borrow::Cow;
 
 /// Containers nested deeper than this make a record undecodable.
 pub(crate) const MAX_DEPTH: usize = 200;
-/// So do more values than this, which bounds the tree at about 25 MiB.
-pub(crate) const MAX_VALUES: usize = 400_000;
 
 pub(crate) type Entry<'a> = (Cow<'a, [u8]>, Value<'a>);
 
@@ -17,6 +15,8 @@ pub(crate) enum Value<'a> {
     Text(Cow<'a, [u8]>),
     List(Vec<Value<'a>>),
     Map(Vec<Entry<'a>>),
+    /// The JSON text of a batch's list that is too long for one tree. `json::for_each_item` reads it.
+    UnreadList(&'a [u8]),
 }
 
 impl<'a> Value<'a> {
