@@ -11,6 +11,13 @@ const SETTINGS: &[(&str, &str)] = &[
     ("https://user:", "@example.com"),
     ("--token ", ""),
     ("ghp_", ""),
+    ("SECRET=", ""),
+    ("--set a.secret=", ""),
+    ("\"X-Api-Key\": [\"", "\"]"),
+    ("\"password\": []uint8(\"", "\")"),
+    ("Password: (string) (len=23) \"", "\""),
+    ("password: |\n    ", ""),
+    ("Name: \"DB_PASSWORD\",\n- Value: \"", "\""),
 ];
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {

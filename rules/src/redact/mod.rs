@@ -1,18 +1,32 @@
 //! Makes log text fit to leave the detector: no secrets, no control characters, a bounded length.
+//!
+//! Every search only finds spans of the original text, and those are masked once at the end. Replacing as one goes
+//! would search the masks too, and a secret that is part of the mask would then multiply it.
 
+mod bytes;
+mod extent;
+mod joint;
 mod kinds;
+mod manifest;
+mod named;
+mod names;
+mod page;
+mod spans;
+#[cfg(test)]
+mod tests;
 
 use std::borrow::Cow;
-use std::ops::Range;
 use std::sync::Arc;
 
 use regex::bytes::Regex;
 
 use crate::Fields;
+use spans::{MASK, Marked, Span, mask, with_repeats, within};
 
-const MASK: &str = "[REDACTED]";
 const MAX_FIELD_BYTES: usize = 2048;
 const MAX_EVIDENCE_LINE_BYTES: usize = 2048;
+/// Read past the part of a text that is shown, so that a secret which starts in that part is seen whole.
+const LOOKAHEAD_BYTES: usize = 8 << 10;
 
 #[derive(Clone, Debug, Default)]
 pub struct Redactor {
@@ -28,7 +42,8 @@ impl Redactor {
 
     /// `text` on one line, with no secret, cut to `limit` bytes.
     pub fn clean(&self, text: &str, limit: usize) -> String {
-        shortened(&printable(&self.mask(&text[..text.floor_char_boundary(limit + (8 << 10))])), limit).into_owned()
+        let text = &text[..text.floor_char_boundary(limit.saturating_add(LOOKAHEAD_BYTES))];
+        shortened(&printable(&mask(text, self.secrets(text))), limit).into_owned()
     }
 
     /// Cleans `fields` that were cut out of `text`, where a secret may have lost the words that mark it as one.
@@ -36,28 +51,34 @@ impl Redactor {
         if fields.is_empty() {
             return;
         }
-        let secrets: Vec<&str> = self
-            .secrets(text)
-            .into_iter()
-            .take(64)
-            .filter_map(|span| text.get(span))
-            .filter(|secret| secret.len() >= 4)
-            .collect();
+        let printed = Marked { spans: self.secrets(text), text: text.into() };
+        // A failure's message is its text on one line, with one space between words.
+        let sources = if printed.spans.is_empty() { Vec::new() } else { vec![printed.on_one_line(), printed] };
         for value in fields.values_mut() {
-            if value.len() >= 8 && secrets.iter().any(|secret| secret.contains(value.as_str())) {
-                MASK.clone_into(value);
-            }
-            let masked = secrets.iter().fold(std::mem::take(value), |value, secret| value.replace(secret, MASK));
-            *value = self.clean(&masked, MAX_FIELD_BYTES);
+            let shown = &value[..value.floor_char_boundary(MAX_FIELD_BYTES + LOOKAHEAD_BYTES)];
+            let mut spans = self.secrets(shown);
+            sources.iter().for_each(|source| source.find_secrets_in(shown, &mut spans));
+            *value = shorten(&printable(&mask(shown, spans)), MAX_FIELD_BYTES);
         }
     }
 
-    /// Cleans lines together, since a private key spans many.
+    /// Cleans lines together, since a value may span many.
     pub(crate) fn clean_lines(&self, lines: &[String]) -> Vec<String> {
+        self.clean_lines_after(&[], lines)
+    }
+
+    /// Cleans `lines`, whose secrets may have their names in the `earlier` lines. Those are not returned.
+    pub(crate) fn clean_lines_after(&self, earlier: &[String], lines: &[String]) -> Vec<String> {
         if lines.is_empty() {
             return Vec::new();
         }
-        let masked = self.mask(&lines.join("\n")).into_owned();
+        let text = earlier.iter().chain(lines).map(String::as_str).collect::<Vec<_>>().join("\n");
+        let start: usize = earlier.iter().map(|line| line.len() + 1).sum();
+        let mut spans = self.marked_secrets(text.as_bytes());
+        // The header of a key that never ends would hide every line. The lines of a key are known by their shape.
+        spans.retain(|span| span.start >= start || span.end < text.len());
+        let spans = with_repeats(&text, spans);
+        let masked = mask(&text[start..], within(&spans, start..text.len()).collect());
         // The lines before a match may start in the middle of a key, with no header to go by.
         let mut lines: Vec<&str> = masked.split('\n').map(|line| if is_key_body(line) { MASK } else { line }).collect();
         for end in 1..lines.len() {
@@ -68,32 +89,27 @@ impl Redactor {
         lines.into_iter().map(|line| shortened(&printable(line), MAX_EVIDENCE_LINE_BYTES).into_owned()).collect()
     }
 
-    fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let secrets = self.secrets(text);
-        if secrets.is_empty() {
-            return text.into();
-        }
-        let (mut masked, mut done) = (Vec::with_capacity(text.len()), 0);
-        for span in secrets {
-            if span.start >= done {
-                masked.extend_from_slice(&text.as_bytes()[done..span.start]);
-                masked.extend_from_slice(MASK.as_bytes());
-            }
-            done = done.max(span.end);
-        }
-        masked.extend_from_slice(&text.as_bytes()[done..]);
-        String::from_utf8_lossy(&masked).into_owned().into()
+    /// Where the secrets in `text` are. The spans may overlap.
+    fn secrets(&self, text: &str) -> Vec<Span> {
+        with_repeats(text, self.marked_secrets(text.as_bytes()))
     }
 
-    /// Where the secrets in `text` are, in order of their starts.
-    fn secrets(&self, text: &str) -> Vec<Range<usize>> {
+    /// The secrets that something marks as such, in `text` or in the bytes that it spells as numbers.
+    fn marked_secrets(&self, text: &[u8]) -> Vec<Span> {
+        let mut spans = self.plain_secrets(text);
+        bytes::find(text, |decoded| !self.plain_secrets(decoded).is_empty(), &mut spans);
+        spans
+    }
+
+    fn plain_secrets(&self, text: &[u8]) -> Vec<Span> {
         let custom = self.custom.as_deref().unwrap_or_default();
         let mut spans = Vec::new();
-        for found in kinds::possible_in(text).chain(custom).flat_map(|regex| regex.captures_iter(text.as_bytes())) {
+        for found in kinds::possible_in(text).chain(custom).flat_map(|regex| regex.captures_iter(text)) {
             let groups = found.iter().skip(usize::from(found.len() > 1)).flatten();
-            spans.extend(groups.map(|group| group.range()).filter(|span| !span.is_empty()));
+            spans.extend(groups.map(|group| group.range()));
         }
-        spans.sort_unstable_by_key(|span| span.start);
+        named::find(text, &mut spans);
+        spans.retain(|span| !span.is_empty());
         spans
     }
 }
@@ -130,36 +146,4 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 /// `text`, or its first `limit` bytes and an ellipsis.
 pub fn shortened(text: &str, limit: usize) -> Cow<'_, str> {
     if text.len() > limit { format!("{}…", &text[..text.floor_char_boundary(limit)]).into() } else { text.into() }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_field_that_lost_its_context_is_still_cleaned() {
-        let mut fields =
-            Fields::from([("value".to_owned(), "hunter2!".to_owned()), ("id".to_owned(), "x-77".to_owned())]);
-        Redactor::new(&[r"x-(\d+)".into()]).unwrap().clean_fields(&mut fields, "x-77 --password=hunter2!");
-        assert_eq!(fields.into_values().collect::<Vec<_>>(), ["x-[REDACTED]", MASK]);
-    }
-
-    #[test]
-    fn a_keys_line_is_removed_after_a_loggers_header_and_a_long_name_is_not() {
-        let body = &"AbCdEfGh12".repeat(7)[..64];
-        let lines =
-            [format!("I0102 10:00:00.000000 1 dump.go:7] {body}"), format!("=== RUN {}", "TestAllOfIt".repeat(6))];
-        assert_eq!(Redactor::default().clean_lines(&lines), [MASK, &lines[1]]);
-    }
-
-    #[test]
-    fn a_key_cut_off_from_its_header_is_removed() {
-        let lines = [
-            "AbCdEfGh12".repeat(7)[..64].to_owned(),
-            "Zm9v".into(),
-            "-----END PRIVATE KEY-----".into(),
-            "a\x07b".into(),
-        ];
-        assert_eq!(Redactor::default().clean_lines(&lines), [MASK, MASK, "-----END PRIVATE KEY-----", "a\u{fffd}b"]);
-    }
 }
