@@ -85,6 +85,10 @@ impl<'a> Reader<'a> {
             let key = reader.key()?;
             let value = reader.value(depth + 1, &key)?;
             if reader.room.admits(&value, before, entries.len(), depth) {
+                // OTLP wraps each value in a map of one entry, for which `push` would make room for four.
+                if entries.is_empty() && reader.rest.starts_with(b"}") {
+                    entries = Vec::with_capacity(1);
+                }
                 entries.push((key, value));
             }
             Some(())
