@@ -166,6 +166,6 @@ pub(super) fn is_path(word: &[u8]) -> bool {
 /// Whether `word` says that there is no value, or only whether there is one.
 pub(super) fn is_placeholder(word: &[u8]) -> bool {
     let closers = word.iter().rev().take_while(|byte| b")]}".contains(byte)).count();
-    let placeholders = ["", "nil", "null", "<nil>", "<none>", "<set", "true", "false", "YES", "NO"];
+    let placeholders = ["", "***", "nil", "null", "<nil>", "<none>", "<set", "true", "false", "YES", "NO"];
     placeholders.iter().any(|known| known.as_bytes() == &word[..word.len() - closers])
 }

@@ -171,6 +171,7 @@ fn references_to_secrets_are_kept() {
         r#""password":{"name":"db","key":"pw"}"#,
         "Secret:&SecretVolumeSource{SecretName:db,Items:[]KeyToPath{},},ServiceAccountToken:nil,",
         "automountServiceAccountToken: false",
+        "  GITHUB_TOKEN: ***",
         "topologyKey: kubernetes.io/hostname",
         r#"msg="wrong password:" user="me""#,
         "--- PASS: TestWaitForIt (0.01s)",
