@@ -57,6 +57,7 @@ struct Reader<'a> {
     is_batched: bool,
 }
 
+// The small steps run for every value of every record, so they are inlined.
 impl<'a> Reader<'a> {
     fn new(text: &'a [u8], is_batched: bool) -> Self {
         Reader { rest: text, room: Room::default(), is_batched }
@@ -78,6 +79,7 @@ impl<'a> Reader<'a> {
         }
     }
 
+    #[inline(always)]
     fn map(&mut self, depth: usize) -> Option<Value<'a>> {
         let mut entries = Vec::new();
         self.members(b'}', |reader| {
@@ -134,6 +136,7 @@ impl<'a> Reader<'a> {
         }
     }
 
+    #[inline(always)]
     fn members(&mut self, close: u8, mut read_member: impl FnMut(&mut Self) -> Option<()>) -> Option<()> {
         let mut is_first = true;
         while !self.eat(close) {
@@ -146,12 +149,14 @@ impl<'a> Reader<'a> {
         Some(())
     }
 
+    #[inline(always)]
     fn key(&mut self) -> Option<Cow<'a, [u8]>> {
         self.eat(b'"').then_some(())?;
         let key = self.string()?;
         self.eat(b':').then_some(key)
     }
 
+    #[inline(always)]
     fn scalar(&mut self) -> Option<&'a [u8]> {
         let in_scalar = |byte: u8| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte);
         let (rest, scalar) = take_while1::<_, _, ()>(in_scalar)(self.rest).ok()?;
@@ -159,6 +164,7 @@ impl<'a> Reader<'a> {
         Some(scalar)
     }
 
+    #[inline(always)]
     fn string(&mut self) -> Option<Cow<'a, [u8]>> {
         let (end, escaped) = closing_quote(self.rest)?;
         let text = &self.rest[..end];
@@ -166,6 +172,7 @@ impl<'a> Reader<'a> {
         Some(if escaped { Cow::Owned(unescape(text)) } else { Cow::Borrowed(text) })
     }
 
+    #[inline(always)]
     fn eat(&mut self, byte: u8) -> bool {
         self.rest = self.rest.trim_ascii_start();
         let found = self.rest.first() == Some(&byte);

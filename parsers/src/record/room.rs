@@ -48,7 +48,7 @@ impl Room {
 
     /// Whether to keep `member`, the one at `index` in a list or map at `depth`.
     /// `before` is what had been used when the reading of the member began.
-    #[inline]
+    #[inline(always)]
     pub fn admits(&mut self, member: &Value<'_>, before: Used, index: usize, depth: usize) -> bool {
         self.used.values += 1;
         self.used.text_bytes += match member {
@@ -70,7 +70,7 @@ impl Room {
     }
 
     /// The members of a finished list or map.
-    #[inline]
+    #[inline(always)]
     pub fn fitted<T>(&self, mut members: Vec<T>) -> Vec<T> {
         if self.used.values > LARGE_TREE {
             members.shrink_to_fit();
