@@ -58,7 +58,7 @@ impl Redactor {
             let shown = &value[..value.floor_char_boundary(MAX_FIELD_BYTES + LOOKAHEAD_BYTES)];
             let mut spans = self.secrets(shown);
             sources.iter().for_each(|source| source.find_secrets_in(shown, &mut spans));
-            *value = shorten(&printable(&mask(shown, spans)), MAX_FIELD_BYTES);
+            *value = shortened(&printable(&mask(shown, spans)), MAX_FIELD_BYTES).into_owned();
         }
     }
 
