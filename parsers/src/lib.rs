@@ -27,7 +27,7 @@ pub use block::{
     Verdict,
 };
 pub use labels::{LABEL_NAMES, LabelSet, Labels, OwnedLabels};
-pub use line::Line;
+pub use line::{Line, is_echo};
 pub use record::{Decoder, Envelope, FieldMapping, Format, Problem, Sink, hides_text, is_binary_record};
 pub use runner::{
     Memories, News, Report, is_report_file, names_a_test, read_report_file, running_test, separates_tests,

@@ -73,7 +73,13 @@ impl Config {
             let help = error.to_string().lines().last().map(str::to_owned);
             self.diagnostic("the regex cannot be read".into(), &["redact", &pattern]).with_help(help)
         })?;
-        Ok(DetectorSettings { format: self.input.format, mapping: self.input.fields.clone(), zone, redactor })
+        Ok(DetectorSettings {
+            format: self.input.format,
+            mapping: self.input.fields.clone(),
+            zone,
+            redactor,
+            ..DetectorSettings::default()
+        })
     }
 
     /// A correlator may hold a quarter of the memory budget.

@@ -168,6 +168,6 @@ impl Results<'_> {
             self.alerts.into_values().filter(|alert| alert.status != Status::Superseded).collect();
         alerts.sort_by_key(|alert| alert.source.offset);
         let runs: Vec<RunRecord> = self.runs.into_values().collect();
-        Report { alerts, unseen_failures: runs.iter().map(|run| run.unseen_failures).sum(), runs, evictions: 0 }
+        Report { alerts, unseen_failures: runs.iter().map(|run| run.unseen_failures).sum(), runs, ..Report::default() }
     }
 }

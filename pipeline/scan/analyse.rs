@@ -1,16 +1,20 @@
 //! From paths to reports: detectors on any number of threads, then one correlator a run.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use flakewatch_parsers::OwnedLabels;
-use flakewatch_rules::{BatchCorrelator, CorrelatorSettings, Event, Scanner, Setup};
+use flakewatch_rules::{
+    Baseline, BatchCorrelator, CorrelatorSettings, DetectorSettings, Event, JobEnd, Scanner, Setup,
+};
 use jiff::Timestamp;
 
 use super::detect::{Message, Reader, Watcher};
 use super::inputs::{self, Input};
 use super::notices::Notices;
 use super::ordered;
+use super::plain::read_lines;
 use super::progress::Progress;
 use crate::config::Config;
 use crate::report::{Analysis, Findings};
@@ -22,6 +26,9 @@ pub struct Options<'a> {
     /// Every path is a run of its own.
     pub each: bool,
     pub threads: usize,
+    pub job_end: JobEnd,
+    /// Logs of passing runs.
+    pub baseline: &'a [PathBuf],
     /// Sees the text as it is read. With one, there are no threads and no progress bar.
     pub watcher: Option<Watcher<'a>>,
 }
@@ -35,8 +42,8 @@ struct Run {
 pub fn analyse(paths: &[PathBuf], config: &Config, setup: &Setup, options: Options<'_>) -> Result<Findings> {
     let labels = config.source_labels()?;
     // The budget is not divided among threads, since evictions would then depend on their number.
-    let mut reader =
-        Reader::new(Scanner::new(setup.rules.clone(), config.detector_settings()?), config.memory_bytes() / 2);
+    let scanner = Scanner::new(setup.rules.clone(), detector_settings(config, &options)?);
+    let mut reader = Reader::new(scanner, config.memory_bytes() / 2);
     let settings = config.correlator_settings()?;
 
     let mut notices = Notices::default();
@@ -58,8 +65,16 @@ pub fn analyse(paths: &[PathBuf], config: &Config, setup: &Setup, options: Optio
         None => Progress::on_terminal(jobs.iter().map(|(_, input)| input.bytes).sum()),
     };
     let now = Timestamp::now();
-    let mut collector =
-        Collector { runs: &runs, setup, settings, all: options.all, now, correlator: None, analyses: Vec::new() };
+    let mut collector = Collector {
+        runs: &runs,
+        setup,
+        settings,
+        job_end: options.job_end,
+        all: options.all,
+        now,
+        correlator: None,
+        analyses: Vec::new(),
+    };
     let mut consume = |job: usize, message| match message {
         Message::Events(events) => collector.correlator_of(jobs[job].0).push_all(events),
         Message::Notice(notice) => progress.suspend(|| notices.add(notice)),
@@ -97,6 +112,19 @@ pub fn analyse(paths: &[PathBuf], config: &Config, setup: &Setup, options: Optio
     Ok(Findings { analyses: collector.analyses, coverage: notices.finish() })
 }
 
+fn detector_settings(config: &Config, options: &Options<'_>) -> Result<DetectorSettings> {
+    let (settings, mut baseline) = (config.detector_settings()?, Baseline::default());
+    for path in options.baseline {
+        let mut learn = |_: &str, lines: &[u8]| {
+            baseline.learn_from(&settings, lines);
+            Ok(())
+        };
+        read_lines(path, &mut learn).context("cannot use the baseline")?;
+    }
+    let baseline = (!options.baseline.is_empty()).then(|| Arc::new(baseline));
+    Ok(DetectorSettings { baseline, explains_endings: options.job_end == JobEnd::Failed, ..settings })
+}
+
 /// Labels are cut short at their end, and paths differ at theirs.
 fn run_label(path: &str) -> String {
     const MAX_BYTES: usize = 250;
@@ -116,6 +144,7 @@ struct Collector<'a> {
     runs: &'a [Run],
     setup: &'a Setup,
     settings: CorrelatorSettings,
+    job_end: JobEnd,
     all: bool,
     now: Timestamp,
     /// Of the first run that has no analysis yet.
@@ -136,7 +165,7 @@ impl Collector<'_> {
 
     fn finish_before(&mut self, end: usize) {
         for run in &self.runs[self.analyses.len()..end] {
-            let report = self.take_correlator().finish(self.all, self.now);
+            let report = self.take_correlator().finish(self.job_end, self.all, self.now);
             self.analyses.push(Analysis { name: run.name.clone(), report });
         }
     }

@@ -18,7 +18,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 use clap::ValueEnum;
-use flakewatch_rules::{Report, Setup};
+use flakewatch_rules::{JobEnd, Report, Setup};
 
 use self::analyse::{Options, analyse};
 pub use self::plain::read_lines;
@@ -37,7 +37,7 @@ const EXIT_STATUS_HELP: &str = "Exit status:
   0   no error alert is firing
   1   at least one is
   2   bad usage, bad rules, or an input that could not be read to its end
-  75  with --retry-gate: every failure has a cause that is known to be transient";
+  75  with --retry-gate: every error is known to be transient, and they account for every sign of failure";
 
 #[derive(clap::Args)]
 #[command(after_help = EXIT_STATUS_HELP)]
@@ -60,6 +60,12 @@ pub struct Args {
     /// Exit with 75, not 1, if a retry is likely to pass
     #[arg(long)]
     retry_gate: bool,
+    /// How the job ended: unless N is 0 at least one error fires, and with 0 none does
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    exit_status: Option<i64>,
+    /// The log of a passing run of the same job, whose lines explain no failure (repeatable)
+    #[arg(long, value_name = "PATH")]
+    baseline: Vec<PathBuf>,
     /// Files to read at once [default: the number of cores, at most 8]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
@@ -96,7 +102,7 @@ pub fn execute(args: Args, mut config: Config) -> Result<ExitCode> {
         }
         paths.push("-".into());
     }
-    if paths.iter().filter(|path| inputs::is_stdin(path)).count() > 1 {
+    if paths.iter().chain(&args.baseline).filter(|path| inputs::is_stdin(path)).count() > 1 {
         bail!("standard input can be read only once, and `-` is given more often");
     }
     let threads = match args.threads {
@@ -104,8 +110,13 @@ pub fn execute(args: Args, mut config: Config) -> Result<ExitCode> {
         None => std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_DEFAULT_THREADS)),
     };
     let setup = config.setup()?;
-    let findings =
-        analyse(&paths, &config, &setup, Options { all: args.all, each: args.each, threads, watcher: None })?;
+    let job_end = match args.exit_status {
+        None => JobEnd::Unknown,
+        Some(0) => JobEnd::Passed,
+        Some(_) => JobEnd::Failed,
+    };
+    let options = Options { all: args.all, each: args.each, threads, job_end, baseline: &args.baseline, watcher: None };
+    let findings = analyse(&paths, &config, &setup, options)?;
 
     if findings.coverage.bytes == 0 && findings.coverage.unread == 0 {
         notices::say("note: the input holds no log text");

@@ -199,7 +199,7 @@ impl Metrics {
 
     fn start_job(&self, job: &str) {
         self.runs_seen.with_label_values(&[job]);
-        for result in [RunResult::Passed, RunResult::Failed, RunResult::Abandoned] {
+        for result in [RunResult::Passed, RunResult::Failed, RunResult::Abandoned, RunResult::Unknown] {
             self.runs.with_label_values(&[job, &result.to_string()]);
         }
     }

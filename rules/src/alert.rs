@@ -179,7 +179,7 @@ pub struct RunRecord {
     /// The same for every revision of one run. It is the Kafka key.
     pub id: Id,
     pub revision: u64,
-    /// The worst result of its suites.
+    /// The job's own result, or else the worst of its steps' and suites'.
     pub result: RunResult,
     /// Names the job, the run and the pull request.
     pub source: Source,
@@ -203,6 +203,8 @@ pub struct RunRecord {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum RunResult {
+    /// Its logs show neither a failure nor a sign of success.
+    Unknown,
     Passed,
     /// A suite started and printed no result.
     Abandoned,

@@ -5,7 +5,9 @@ use std::io::{self, BufRead};
 use flakewatch_parsers::{OwnedLabels, is_report_file};
 use jiff::Timestamp;
 
-use crate::{BatchCorrelator, CorrelatorSettings, Detector, Event, Origin, Record, Report, Scanner, Setup, Tally};
+use crate::{
+    BatchCorrelator, CorrelatorSettings, Detector, Event, JobEnd, Origin, Record, Report, Scanner, Setup, Tally,
+};
 
 /// Events are passed on in batches, since each hand-over ends the folding of repeats and may wake a thread.
 const BATCH_EVENTS: usize = 128;
@@ -61,5 +63,5 @@ pub fn analyse(setup: &Setup, scanner: &mut Scanner, path: &str, labels: OwnedLa
         file.push_lines(log, 0);
     }
     file.finish();
-    correlator.finish(all, Timestamp::UNIX_EPOCH)
+    correlator.finish(JobEnd::Unknown, all, Timestamp::UNIX_EPOCH)
 }

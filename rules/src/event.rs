@@ -5,6 +5,7 @@ use std::sync::Arc;
 use flakewatch_parsers::{Failure, Mark, Mention, Moment, RunnerName};
 use serde::{Deserialize, Serialize};
 
+use crate::sign::{Sign, SignKind};
 use crate::stored::version_1;
 use crate::{Fields, FormatError, Id, Source, StoredFormat};
 
@@ -46,6 +47,7 @@ pub(crate) enum Kind {
         mark: Mark,
     },
     Steps(Steps),
+    Sign(Box<Sign>),
     /// A file has been read to its end. The event's time is the last in it.
     InputEnded,
 }
@@ -109,6 +111,11 @@ pub(crate) struct Finding {
     /// The rule that covers the same text better.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub superseded_by: Option<Arc<str>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sign: Option<SignKind>,
+    /// `retry` holds only until the job's script starts.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub before_script: bool,
 }
 
 /// Which of a rule's lists matched.
@@ -167,6 +174,7 @@ impl Event {
         let of_kind = match &self.kind {
             Kind::Failure(failure) => failure.bytes(),
             Kind::Provisional(events) => events.iter().map(Event::bytes).sum(),
+            Kind::Sign(sign) => sign.bytes(),
             _ => 0,
         };
         let evidence: usize = self.evidence.iter().map(|line| line.len() + 40).sum();

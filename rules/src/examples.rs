@@ -5,7 +5,7 @@ use std::sync::Arc;
 use flakewatch_parsers::OwnedLabels;
 
 use crate::language::spec::Example;
-use crate::{Alert, DetectorSettings, Diagnostic, Rule, RuleSet, Scanner, Setup, Status, analyse};
+use crate::{Alert, DetectorSettings, Diagnostic, Rule, RuleSet, Scanner, Setup, Status, analyse, explain};
 
 /// How many examples `rule` has, and what is wrong with those that fail.
 pub fn test_examples(rules: &Arc<RuleSet>, rule: &Rule) -> (usize, Vec<Diagnostic>) {
@@ -19,17 +19,12 @@ pub fn test_examples(rules: &Arc<RuleSet>, rule: &Rule) -> (usize, Vec<Diagnosti
     let mut failures = Vec::new();
     for (key, list) in [("match:", &examples.matching), ("no_match:", &examples.no_match)] {
         for (index, example) in list.iter().map(|entry| &entry.0).enumerate() {
-            let alerts =
-                analyse(&setup, &mut scanner, &path, OwnedLabels::from_fn(fitting), example.log.as_bytes(), true)
-                    .alerts;
-            let own: Vec<&Alert> =
-                alerts.iter().filter(|alert| alert.rule == *rule.id && alert.status != Status::Superseded).collect();
-            let fault = match (key, own.first()) {
-                ("no_match:", found) => found.map(|alert| format!("must not match, and gives: {}", alert.summary)),
-                (_, None) => Some(format!("gives no live alert of it; it gives [{}]", describe(&alerts))),
-                (_, Some(first)) => {
-                    mismatch(example, first).filter(|_| own.iter().all(|alert| mismatch(example, alert).is_some()))
-                }
+            let (must_match, log) = (key == "match:", example.log.as_bytes());
+            let fault = if rule.is_sign() && rule.anchors.iter().flatten().all(|anchors| !anchors.is_empty()) {
+                sign_fault(rules, rule, example, must_match)
+            } else {
+                let report = analyse(&setup, &mut scanner, &path, OwnedLabels::from_fn(fitting), log, true);
+                alert_fault(&report.alerts, rule, example, must_match)
             };
             let first_line = example.log.lines().next().unwrap_or_default();
             let message = |fault| format!("has an example (number {} under `{key}`) that {fault}", index + 1);
@@ -37,6 +32,32 @@ pub fn test_examples(rules: &Arc<RuleSet>, rule: &Rule) -> (usize, Vec<Diagnosti
         }
     }
     (examples.matching.len() + examples.no_match.len(), failures)
+}
+
+fn alert_fault(alerts: &[Alert], rule: &Rule, example: &Example, must_match: bool) -> Option<String> {
+    let own: Vec<&Alert> =
+        alerts.iter().filter(|alert| alert.rule == *rule.id && alert.status != Status::Superseded).collect();
+    match (must_match, own.first()) {
+        (false, found) => found.map(|alert| format!("must not match, and gives: {}", alert.summary)),
+        (true, None) => Some(format!("gives no live alert of it; it gives [{}]", describe(alerts))),
+        (true, Some(first)) => {
+            mismatch(example, first).filter(|_| own.iter().all(|alert| mismatch(example, alert).is_some()))
+        }
+    }
+}
+
+/// A sign's line gives no alert of its rule, so only the match is checked.
+fn sign_fault(rules: &Arc<RuleSet>, rule: &Rule, example: &Example, must_match: bool) -> Option<String> {
+    let lines = explain(rules, &DetectorSettings::default(), example.log.as_bytes(), 0);
+    let found = lines.into_iter().flat_map(|line| line.matches).find(|(id, ..)| **id == *rule.id);
+    match (must_match, found) {
+        (false, found) => found.map(|_| "must not match, and does".into()),
+        (true, None) => Some("does not match".into()),
+        (true, Some((_, fields, _))) => {
+            let (name, wanted) = example.fields.iter().find(|(name, wanted)| fields.get(*name) != Some(wanted))?;
+            Some(format!("should give {name} `{wanted}`"))
+        }
+    }
 }
 
 fn describe(alerts: &[Alert]) -> String {

@@ -24,17 +24,21 @@ mod redact;
 mod rule;
 mod ruleset;
 mod setup;
+mod sign;
 mod stored;
 #[cfg(test)]
 mod tests;
 
 pub use alert::{Alert, Fields, Id, Outcome, RunRecord, RunResult, Severity, Source, Status};
 pub use batch::{FileScan, analyse};
-pub use correlate::{BatchCorrelator, CorrelatorSettings, LiveCorrelator, Output, Published, Report, RunUpdate};
+pub use correlate::{
+    BatchCorrelator, CorrelatorSettings, JobEnd, LiveCorrelator, Output, Published, Report, RunUpdate,
+};
 pub use detect::{Cursor, Detector, DetectorSettings, Origin, Record, Scanner, Tally};
 pub use event::Event;
 pub use examples::test_examples;
 pub use explain::{Explanation, NearMiss, explain};
+pub use explanation::Baseline;
 pub use fingerprint::varying_spans;
 pub use language::diagnostic::{Diagnostic, parse_yaml};
 pub use language::load::{RuleChanges, RuleFile};

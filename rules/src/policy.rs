@@ -30,9 +30,13 @@ pub struct Mute {
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct KnownIssue {
-    /// A rule's id. `*` is a wildcard.
+    /// A rule's id. `*` is a wildcard, here and in `test`.
     rule: Option<String>,
+    test: Option<String>,
     fingerprint: Option<Id>,
+    /// It is a flake, so its alerts are worth a retry until it is fixed.
+    #[serde(default)]
+    retry: bool,
     url: String,
     owner: Option<String>,
     /// The day that it was fixed, in UTC. A hit on a later day is a regression.
@@ -58,8 +62,11 @@ impl Policy {
                 return Err((format!("a source has no `{name}`; {help}"), name.clone()));
             }
         }
-        match known_issues.iter().find(|issue| issue.rule.is_none() && issue.fingerprint.is_none()) {
-            Some(issue) => Err(("a known issue needs a `rule` or a `fingerprint`".into(), issue.url.clone())),
+        match known_issues
+            .iter()
+            .find(|issue| issue.rule.is_none() && issue.test.is_none() && issue.fingerprint.is_none())
+        {
+            Some(issue) => Err(("a known issue needs a `rule`, `test` or `fingerprint`".into(), issue.url.clone())),
             None => Ok(Policy { mutes, known_issues }),
         }
     }
@@ -67,28 +74,26 @@ impl Policy {
     /// Marks `alert` as muted, known or a regression, or as none of them any more.
     pub fn apply(&self, alert: &mut Alert, now: Timestamp) {
         let day = |time: Timestamp| Offset::UTC.to_datetime(time).date();
-        let is_about = |rule: &Option<String>, fingerprint: Option<Id>| {
+        let is_about = |rule: &Option<String>, test: &Option<String>, fingerprint: Option<Id>| {
+            let fits_test = |glob: &String| alert.test.as_ref().is_some_and(|test| Wildcards::new(glob).matches(test));
             rule.as_ref().is_none_or(|glob| Wildcards::new(glob).matches(&alert.rule))
+                && test.as_ref().is_none_or(fits_test)
                 && fingerprint.is_none_or(|id| id == alert.fingerprint)
         };
         let mute = self.mutes.iter().find(|mute| {
-            let fits_test = mute
-                .test
-                .as_ref()
-                .is_none_or(|glob| alert.test.as_ref().is_some_and(|test| Wildcards::new(glob).matches(test)));
             day(now) <= mute.until
-                && is_about(&mute.rule, mute.fingerprint)
-                && fits_test
+                && is_about(&mute.rule, &mute.test, mute.fingerprint)
                 && alert.source.fits(&mute.source)
         });
-        // One failure's issue is more to the point than its whole rule's.
-        let issues = self.known_issues.iter().filter(|issue| is_about(&issue.rule, issue.fingerprint));
-        let issue = issues.min_by_key(|issue| issue.fingerprint.is_none());
+        // One failure's issue is more to the point than its test's, and that than its whole rule's.
+        let issues = self.known_issues.iter().filter(|issue| is_about(&issue.rule, &issue.test, issue.fingerprint));
+        let issue = issues.min_by_key(|issue| (issue.fingerprint.is_none(), issue.test.is_none()));
         alert.muted = mute.is_some();
         alert.mute_reason = mute.map(|mute| mute.reason.clone());
         alert.known_issue = issue.map(|issue| issue.url.clone());
         alert.owner = issue.and_then(|issue| issue.owner.clone());
         alert.regression =
             issue.and_then(|issue| issue.fixed).is_some_and(|fixed| day(alert.last_seen.unwrap_or(now)) > fixed);
+        alert.retry |= issue.is_some_and(|issue| issue.retry) && !alert.regression;
     }
 }

@@ -13,6 +13,7 @@ use crate::language::pattern::Pattern;
 use crate::language::spec::MatcherSpec;
 use crate::language::syntax::Fault;
 use crate::language::{anchor, common, template};
+use crate::sign::SignKind;
 use crate::{Diagnostic, Fields, RuleFile, RuleSpec};
 
 const DEFAULT_EXPIRY_MS: i64 = 3_600_000;
@@ -156,6 +157,15 @@ impl Rule {
         self.spec.explains.iter().flat_map(|explains| &explains.rules.0).map(String::as_str)
     }
 
+    /// What the matcher with this index is a sign of.
+    pub(crate) fn sign_of(&self, matcher: usize) -> Option<SignKind> {
+        self.spec.matchers.get(matcher)?.0.sign.or(self.spec.sign)
+    }
+
+    pub fn is_sign(&self) -> bool {
+        self.sign_of(0).is_some()
+    }
+
     pub(crate) fn is_shapeless(&self) -> bool {
         self.window_ms().is_none()
     }
@@ -197,8 +207,16 @@ impl Rule {
             }
             conditions.clone().all(|condition| condition.holds(&fields)).then_some(fields)
         })?;
-        let retry = matcher.retry.unwrap_or(self.spec.retry);
-        Some(Finding { rule: self.id.clone(), role: matcher.role, fields, retry, signature: None, superseded_by: None })
+        Some(Finding {
+            rule: self.id.clone(),
+            role: matcher.role,
+            fields,
+            retry: matcher.retry.unwrap_or(self.spec.retry),
+            signature: None,
+            superseded_by: None,
+            sign: matcher.sign.or(self.spec.sign),
+            before_script: matcher.before_script,
+        })
     }
 
     /// Constants, extracted fields, and the pod or namespace that a structured line names.

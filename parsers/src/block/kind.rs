@@ -17,6 +17,8 @@ pub enum BlockKind {
     FailedSuite,
     AbandonedSuite,
     HelmRelease,
+    FailedStep,
+    UnexplainedSign,
 }
 
 impl BlockKind {
@@ -29,6 +31,7 @@ impl BlockKind {
             BlockKind::JunitFailure | BlockKind::TestFailure => &["message", "location"],
             BlockKind::FailedSuite => &["suite", "failed"],
             BlockKind::AbandonedSuite => &["suite"],
+            BlockKind::FailedStep | BlockKind::UnexplainedSign => &["message"],
             BlockKind::HelmRelease => &["state", "release", "namespace"],
         }
     }

@@ -59,11 +59,9 @@ impl<'a> Row<'a> {
         header::stamp(self.printed).or_else(|| self.line?.stamp())
     }
 
-    /// A command echoed by `set -x`. Ginkgo on Windows has a plus for its bullet, hence the exception.
+    /// An echoed command. Ginkgo on Windows has a plus for its bullet, hence the exception.
     pub fn is_shell_trace(&self) -> bool {
-        self.printed.starts_with('+')
-            && self.printed.trim_start_matches('+').starts_with(' ')
-            && !self.printed.ends_with(" seconds]")
+        crate::is_echo(self.printed) && !self.printed.ends_with(" seconds]")
     }
 }
 

@@ -6,12 +6,17 @@ use memchr::memmem::Finder;
 
 const ESC: u8 = 0x1b;
 
+/// How `gh run view --log` and `cat -v` show the start of a sequence.
+static CARET_FORM: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("^[["));
 static RESET: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("[0m"));
 
 /// `text` without its escape sequences, or `None` if it has none.
 ///
 /// Pasted logs lose the ESC byte and keep the rest. A line that still holds a reset code is taken for one of those.
 pub(crate) fn strip(text: &[u8]) -> Option<Vec<u8>> {
+    if CARET_FORM.find(text).is_some_and(|at| starts_code(&text[at + "^[[".len()..])) {
+        return strip(&with_escapes_restored(text));
+    }
     let has_escape = memchr::memchr(ESC, text).is_some();
     let has_leftovers = || RESET.find(text).is_some_and(|at| !is_escaped_esc(&text[..at]));
     if !has_escape && !has_leftovers() {
@@ -34,6 +39,22 @@ pub(crate) fn strip(text: &[u8]) -> Option<Vec<u8>> {
     }
     plain.extend_from_slice(rest);
     Some(plain)
+}
+
+/// A regular expression may start with `^[[` too.
+fn starts_code(text: &[u8]) -> bool {
+    after_bare_code(text).is_some() || text.starts_with(b"0K") || text.starts_with(b"K")
+}
+
+fn with_escapes_restored(text: &[u8]) -> Vec<u8> {
+    let (mut restored, mut done) = (Vec::with_capacity(text.len()), 0);
+    for at in CARET_FORM.find_iter(text) {
+        restored.extend_from_slice(&text[done..at]);
+        restored.push(ESC);
+        done = at + "^[".len();
+    }
+    restored.extend_from_slice(&text[done..]);
+    restored
 }
 
 /// A code that is still escaped is stripped once its quoted value is decoded.

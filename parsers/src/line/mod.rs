@@ -91,6 +91,14 @@ impl<'a> Line<'a> {
     }
 }
 
+/// Whether `text` is a command as `set -x`, GitLab or Travis echo it.
+pub fn is_echo(text: &str) -> bool {
+    // Kubernetes' scripts start their status lines with three pluses too, and then a time.
+    let is_traced =
+        text.starts_with('+') && text.trim_start_matches('+').starts_with(' ') && !text.starts_with("+++ [");
+    is_traced || text.starts_with("$ ")
+}
+
 /// Reused from line to line, so that decoding seldom allocates.
 #[derive(Clone, Default)]
 pub(crate) struct Buffers(Unquoted);

@@ -2,7 +2,7 @@
 //!
 //! Anchors hold only characters that JSON leaves alone, so an anchor in the text
 //! is normally in the raw record too. These marks find the exceptions: colour
-//! inside a phrase, an escaped letter, a line cut into pieces, and text that is
+//! inside a phrase, a CI system's error mark, an escaped letter, a line cut into pieces, and text that is
 //! put together from several fields.
 
 use memchr::memmem;
@@ -12,6 +12,8 @@ pub(crate) const ENCODING_MARKS: &[&[u8]] = &[
     br"\x1b",
     b"\x1b",
     b"[0m",
+    b"^[[",
+    b"##[error]",
     b"out P ",
     b"err P ",
     b":\"P\"",

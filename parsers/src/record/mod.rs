@@ -69,6 +69,8 @@ pub struct Envelope<'a> {
     pub test: Option<&'a str>,
     /// The innermost wrapper's time.
     pub time: Option<Stamp>,
+    /// The CI system marked the line as an error.
+    pub is_flagged: bool,
     pub(crate) channel: Channel,
     formats: Formats<'a>,
     depth: usize,
@@ -209,12 +211,16 @@ impl Decoder {
             }
             if let Some(prefixed) = prefix::strip(line) {
                 let mut inner = envelope.inside(prefixed.format, prefixed.labels, prefixed.time);
+                inner.is_flagged |= prefixed.is_flagged;
                 // A byte order mark is no wrapper: what follows it is still the outermost record.
                 inner.depth -= usize::from(envelope.depth == 0 && line.starts_with(b"\xef\xbb\xbf{"));
                 let Some((channel, partial)) = prefixed.piece else { return self.peel(prefixed.text, &inner, sink) };
                 return self.piece(prefixed.text, partial, &Envelope { channel, ..inner }, sink);
             }
-            if let Some(script) = prefix::echoed_script(line).filter(|_| envelope.time.is_some()) {
+            // GitLab gives its headings the colour that Actions gives a script.
+            let may_be_of_actions =
+                envelope.time.is_some() && envelope.formats.0.is_some_and(|(name, _)| name != "GitLab");
+            if let Some(script) = prefix::echoed_script(line).filter(|_| may_be_of_actions) {
                 let traced = [b"+ ", colour::strip(script).as_deref().unwrap_or(script)].concat();
                 return self.buffers.with_text(&traced, |line| {
                     sink.line(&envelope.inside("GitHub Actions script", Labels::default(), None), line)

@@ -18,6 +18,7 @@ pub(super) struct Prefixed<'a> {
     pub labels: Labels<'a>,
     /// For a container runtime's line: its channel, and whether more of the line follows.
     pub piece: Option<(Channel, bool)>,
+    pub is_flagged: bool,
 }
 
 pub(super) fn strip(line: &[u8]) -> Option<Prefixed<'_>> {
@@ -82,12 +83,13 @@ fn kubectl(line: &[u8]) -> Option<Prefixed<'_>> {
 fn actions_command(line: &[u8]) -> Option<Prefixed<'_>> {
     let command = alt((tag("error"), tag("warning"), tag("notice"), tag("debug")));
     let (text, _) = delimited(tag::<_, _, ()>("##["), command, tag("]")).parse(line).ok()?;
-    Some(plain("GitHub Actions", text, None))
+    Some(Prefixed { is_flagged: line.starts_with(b"##[error]"), ..plain("GitHub Actions", text, None) })
 }
 
 /// A line of a step's script, which the Actions runner prints before running it.
 pub(super) fn echoed_script(line: &[u8]) -> Option<&[u8]> {
-    line.strip_prefix(b"\x1b[36;1m").or_else(|| line.strip_prefix(b"##[group]Run "))
+    let title = line.strip_prefix(b"##[group]").filter(|title| title.starts_with(b"Run "));
+    title.or_else(|| line.strip_prefix(b"\x1b[36;1m")).or_else(|| line.strip_prefix(b"^[[36;1m"))
 }
 
 /// `gh run view --log`: job, step and the Actions line, joined by tabs.

@@ -9,12 +9,16 @@ retry: true
 group_by: [source.stream]
 supersedes: [net.dns-failure]
 match:
-  - 'fatal: unable to access {_:quoted}: {_:Could not resolve host|Failed to connect to|Connection timed out|Operation timed out|Recv failure|Empty reply from server}'
-  - 'fatal: unable to access {_:quoted}: The requested URL returned error: {_:429|500|502|503|504}'
+  - pattern: 'fatal: unable to access {_:quoted}: {_:Could not resolve host|Failed to connect to|Connection timed out|Operation timed out|Recv failure|Empty reply from server}'
+    before_script: true
+  - pattern: 'fatal: unable to access {_:quoted}: The requested URL returned error: {_:429|500|502|503|504}'
+    before_script: true
   # curl's codes for a transfer that was cut short, timed out, or lost its connection or stream
-  - 'error: RPC failed; curl {_:18|28|56|92} '
+  - pattern: 'error: RPC failed; curl {_:18|28|56|92} '
+    before_script: true
   # Git LFS
-  - '{^}batch response: {_:text}{_:INTERNAL_ERROR|i/o timeout|TLS handshake timeout|connection reset by peer}'
+  - pattern: '{^}batch response: {_:text}{_:INTERNAL_ERROR|i/o timeout|TLS handshake timeout|connection reset by peer}'
+    before_script: true
 examples:
   match:
     - log: "fatal: unable to access 'https://git.example.com/shop.git/': Could not resolve host: git.example.com"

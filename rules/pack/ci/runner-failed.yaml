@@ -14,6 +14,7 @@ match:
     fields: {reason: its Docker daemon did not answer}
   # Only before the job's script, which may itself bring its pod down.
   - pattern: 'Job failed (system failure): {reason:rest}'
+    before_script: true
     # Mistakes in the job's or the runner's configuration, which a retry meets again.
     unless:
       - '{_:forbidden|denied|nauthorized|invalid|Invalid|not found|not allowed|no such file|manifest unknown}'

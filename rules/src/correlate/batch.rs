@@ -9,21 +9,36 @@ use super::ledger::Ledger;
 use super::relink::relink;
 use super::report::Report;
 use super::settings::{CorrelatorSettings, LedgerOptions};
+use super::step_alert;
 use super::window::{self, Horizon};
 use crate::event::Kind;
-use crate::{Alert, Event, Id, RunRecord, RunResult, Setup, Severity, Status};
+use crate::sign::{Sign, SignKind, Teller};
+use crate::{Alert, Event, Id, RunRecord, RunResult, Setup, Severity, Source, Status};
 
-pub struct BatchCorrelator(Intake);
+pub struct BatchCorrelator {
+    intake: Intake,
+    /// Of the files' endings, the one that says most about why the job failed.
+    best_ending: Option<Event>,
+}
+
+/// How the job ended, by its exit status.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum JobEnd {
+    #[default]
+    Unknown,
+    Passed,
+    Failed,
+}
 
 impl BatchCorrelator {
     pub fn new(setup: &Setup, settings: CorrelatorSettings) -> BatchCorrelator {
         let options = LedgerOptions { tracks_changes: false, keeps_superseded: true, pod_names_run: false };
-        BatchCorrelator(Intake::new(setup, settings, options))
+        BatchCorrelator { intake: Intake::new(setup, settings, options), best_ending: None }
     }
 
     pub fn push_all(&mut self, events: Vec<Event>) {
         for event in events {
-            let ledger = &mut self.0.ledger;
+            let ledger = &mut self.intake.ledger;
             // No clock runs, so age is the order of arrival.
             ledger.now_ms += 1;
             if event.kind == Kind::InputEnded {
@@ -31,23 +46,68 @@ impl BatchCorrelator {
             } else if event.source.labels.run.is_some() && ledger.runs.get(ledger.run_id(&event.source)).is_none() {
                 ledger.touch_run(&event.source, |_| {});
             }
-            self.0.push(event);
-            self.0.make_room(|_, _| {});
+            if ending_weight(&event)
+                .is_some_and(|weight| Some(weight) >= self.best_ending.as_ref().and_then(ending_weight))
+            {
+                self.best_ending = Some(event.clone());
+            }
+            self.intake.push(event);
+            self.intake.make_room(|_, _| {});
         }
     }
 
     /// With `all`, the report also has routine and superseded matches. Mutes are judged as of `now`.
-    pub fn finish(mut self, all: bool, now: Timestamp) -> Report {
-        self.0.give_up(|_| true);
-        let mut ledger = self.0.ledger;
+    pub fn finish(mut self, job_end: JobEnd, all: bool, now: Timestamp) -> Report {
+        self.intake.give_up(|_| true);
+        let mut ledger = self.intake.ledger;
+        end_job(&mut ledger, job_end, self.best_ending);
         relink(&mut ledger, |_, _| true);
         let shown = ledger.entries.iter().filter_map(|(id, entry)| Some((id, entry, entry.state(&ledger.rules, all)?)));
         let mut alerts: Vec<Alert> =
             shown.filter_map(|(id, entry, state)| ledger.alert(id, entry, state, now)).collect();
         alerts.sort_by(|left, right| place_in_report(left).cmp(&place_in_report(right)));
+        let doubts = ledger.entries.iter().filter(|(_, entry)| entry.is_doubt(&ledger.rules));
+        let mut doubts: Vec<Alert> =
+            doubts.filter_map(|(id, entry)| ledger.alert(id, entry, (Status::Firing, Severity::Info), now)).collect();
+        doubts.sort_by(|left, right| place_in_report(left).cmp(&place_in_report(right)));
+        let job_passed = job_end == JobEnd::Passed || ledger.runs.iter().any(|(_, run)| run.job_passed);
         let runs = final_runs(&mut ledger, &alerts);
         let unseen_failures = runs.iter().map(|run| run.unseen_failures).fold(0, u32::saturating_add);
-        Report { alerts, runs, unseen_failures, evictions: ledger.evictions }
+        Report { alerts, doubts, job_passed, runs, unseen_failures, evictions: ledger.evictions }
+    }
+}
+
+fn ending_weight(event: &Event) -> Option<u8> {
+    let Kind::Sign(sign) = &event.kind else { return None };
+    (sign.teller == Teller::ExitStatus).then(|| sign.of_step.as_ref().map_or(0, |reason| reason.weight + 1))
+}
+
+/// The exit status is believed before the logs.
+fn end_job(ledger: &mut Ledger, job_end: JobEnd, ending: Option<Event>) {
+    let runs = ledger.runs.ids_where(|_| true);
+    match job_end {
+        JobEnd::Unknown => {}
+        JobEnd::Passed => {
+            for id in ledger.entries.ids_where(|_| true) {
+                ledger.amend(id, |entry| entry.job_passed = true);
+            }
+            for id in runs {
+                ledger.runs.edit(id, |run| run.pass_job(None));
+            }
+        }
+        JobEnd::Failed => {
+            for id in ledger.entries.ids_where(|entry| entry.job_passed) {
+                ledger.amend(id, |entry| entry.job_passed = false);
+            }
+            if !ledger.entries.iter().any(|(_, entry)| entry.is_firing_error(&ledger.rules)) {
+                let bare = Sign::new(SignKind::JobFailed, Teller::ExitStatus, String::new());
+                let event = ending.unwrap_or_else(|| Event::new(Id(0), Source::default(), Kind::Sign(Box::new(bare))));
+                step_alert::add_ending(ledger, &event);
+            }
+            for id in runs {
+                ledger.runs.edit(id, |run| run.end_with(RunResult::Failed, None));
+            }
+        }
     }
 }
 
@@ -78,7 +138,7 @@ fn final_runs(ledger: &mut Ledger, alerts: &[Alert]) -> Vec<RunRecord> {
     let mut records = Vec::new();
     for id in ledger.runs.ids_where(|_| true) {
         let Some(mut run) = ledger.runs.take(id) else { continue };
-        run.result = run.result.or(run.source.labels.run.is_some().then_some(RunResult::Passed));
+        run.result = run.result.or(run.source.labels.run.is_some().then_some(RunResult::Unknown));
         let Some(mut record) = run.record(id) else { continue };
         if run.has_both_accounts() {
             // A report may show what the log does not, and the other way round.

@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::sightings::{Grade, Sample, Sightings, value_of};
+use super::step_alert::StepFacts;
 use super::suite_claim::SuiteClaim;
 use super::table::Row;
 use super::window::Window;
@@ -32,6 +33,9 @@ pub(super) struct Entry {
     /// Its test passed in the end, or what it missed came after all.
     pub excused: bool,
     pub expired: bool,
+    /// Its job passed, so it failed nothing.
+    pub job_passed: bool,
+    pub step: Option<StepFacts>,
     /// When the last event for it arrived.
     pub touched_ms: i64,
     pub shown: Option<Shown>,
@@ -167,8 +171,30 @@ impl Entry {
         Some(if self.provisional.is_empty() { self.attempts.outcome() } else { Outcome::Failed })
     }
 
+    pub fn is_firing_error(&self, rules: &RuleSet) -> bool {
+        self.standing(rules) == Some((Status::Firing, Severity::Error))
+    }
+
+    /// Whether it is a sign of failure that nothing accounts for, and that proves too little to be an error.
+    pub fn is_doubt(&self, rules: &RuleSet) -> bool {
+        self.rule(rules).is_some_and(Rule::is_sign) && self.view().is_some_and(|seen| seen.grade == Grade::Live)
+    }
+
+    /// Whether it is known to be transient without the links between streams.
+    pub fn is_transient(&self) -> bool {
+        self.view().is_some_and(|seen| seen.sample.retry)
+            || self.step.as_ref().is_some_and(|step| step.has_transient_cause)
+    }
+
     /// What it is in its own right, before links and expiry. `None` if it is nothing yet.
     pub fn standing(&self, rules: &RuleSet) -> Option<(Status, Severity)> {
+        match self.standing_in_log(rules)? {
+            (Status::Firing, Severity::Error) if self.job_passed => Some((Status::Firing, Severity::Warning)),
+            standing => Some(standing),
+        }
+    }
+
+    fn standing_in_log(&self, rules: &RuleSet) -> Option<(Status, Severity)> {
         let (seen, rule) = (self.view()?, self.rule(rules)?);
         if let Some(outcome) = self.outcome() {
             return Some((if outcome == Outcome::Failed { Status::Firing } else { Status::Resolved }, Severity::Error));

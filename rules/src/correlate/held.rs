@@ -48,7 +48,10 @@ impl Held {
         while self.0.len() > MAX_HELD || self.bytes() > MAX_HELD_BYTES {
             // A routine match loses only its chance to be a suspect.
             let is_routine = |waiting: &Waiting| {
-                ledger.rules.get(&waiting.seen.sample.rule).is_none_or(|rule| rule.spec.severity == Severity::Info)
+                ledger
+                    .rules
+                    .get(&waiting.seen.sample.rule)
+                    .is_none_or(|rule| rule.spec.severity == Severity::Info && !rule.is_sign())
             };
             let routine = self.0.iter().position(is_routine);
             ledger.evictions += u64::from(routine.is_none());

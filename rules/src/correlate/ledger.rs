@@ -28,6 +28,8 @@ pub(super) struct Ledger {
     /// Entries that may need a revision, and when the event that changed each arrived.
     pub changed: BTreeMap<Id, i64>,
     pub changed_runs: BTreeSet<Id>,
+    /// The entries that have had a match since their stream last asked.
+    pub touched: Vec<Id>,
     pub now_ms: i64,
     pub evictions: u64,
 }
@@ -43,6 +45,7 @@ impl Ledger {
             runs: Table::new(options.tracks_changes),
             changed: BTreeMap::new(),
             changed_runs: BTreeSet::new(),
+            touched: Vec::new(),
             now_ms: 0,
             evictions: 0,
         }
@@ -77,6 +80,12 @@ impl Ledger {
         self.id(source, ["run"])
     }
 
+    pub fn has_error_in_run(&self, source: &Source) -> bool {
+        let run = self.run_id(source);
+        let is_in_run = |entry: &Entry| entry.view().is_some_and(|seen| self.run_id(&seen.sample.source) == run);
+        self.entries.iter().any(|(_, entry)| !entry.expired && entry.is_firing_error(&self.rules) && is_in_run(entry))
+    }
+
     pub fn match_id(&self, event: &Event, finding: &Finding, rule: &Rule) -> Id {
         let key = |name: &String| value_of(name, &finding.fields, &event.source, event.stream).unwrap_or_default();
         let keys: Vec<String> = rule.group_by.iter().map(key).collect();
@@ -90,9 +99,10 @@ impl Ledger {
         if std::mem::take(&mut entry.expired) {
             entry.window = Default::default();
         }
-        entry.touched_ms = self.now_ms;
+        (entry.touched_ms, entry.job_passed) = (self.now_ms, false);
         change(&mut entry);
         self.entries.put(id, entry);
+        self.touched.push(id);
         self.mark_changed(id);
     }
 

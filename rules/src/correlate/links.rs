@@ -196,9 +196,12 @@ impl<'a> Graph<'a> {
         let Some(effect) = self.entries.get(id).and_then(|entry| Node::new(id, entry, self.rules)) else {
             return Links::default();
         };
+        let in_its_lines = self.entries.get(id).and_then(|entry| entry.step.as_ref()?.cause);
+        let in_its_lines = in_its_lines.and_then(|cause| Node::new(cause, self.entries.get(cause)?, self.rules));
+        let direct = in_its_lines.or_else(|| self.firm_cause(effect, effect.source()));
         // Rules may not explain each other in a circle, so the chain ends.
-        let chain = std::iter::successors(Some(effect), |node| self.firm_cause(*node, effect.source()));
-        let caused_by = chain.skip(1).last().map(|root| root.id);
+        let chain = std::iter::successors(direct, |node| self.firm_cause(*node, effect.source()));
+        let caused_by = chain.last().map(|root| root.id);
         let wants_suspects = caused_by.is_none() && effect.severity == Severity::Error;
         Links { caused_by, related: if wants_suspects { self.suspects(effect) } else { Vec::new() } }
     }

@@ -3,6 +3,7 @@
 //! Events are filed in one ledger, which has two ways out. A [`BatchCorrelator`] reports once, at the end of its
 //! input. A [`LiveCorrelator`] publishes revisions as they come, lets alerts expire, and can be stored.
 
+mod accounts;
 mod batch;
 mod entry;
 mod failed_test;
@@ -18,6 +19,7 @@ mod report;
 mod runs;
 mod settings;
 mod sightings;
+mod step_alert;
 mod stream;
 mod suite;
 mod suite_claim;
@@ -25,7 +27,7 @@ mod table;
 mod test_progress;
 mod window;
 
-pub use batch::BatchCorrelator;
+pub use batch::{BatchCorrelator, JobEnd};
 pub use live::LiveCorrelator;
 pub use publish::{Output, Published};
 pub use report::Report;

@@ -32,7 +32,9 @@ pub(super) fn relink(ledger: &mut Ledger, is_stale: impl Fn(Id, &Entry) -> bool)
     let graph = LazyCell::new(|| Graph::new(entries, rules));
     let (mut changes, mut linked) = (Vec::new(), BTreeSet::new());
     for (id, entry) in entries.iter().filter(|(_, entry)| entry.stands_alone(rules)) {
-        let may_have_cause = entry.is_test() || entry.rule(rules).is_some_and(|rule| !rule.explained_by.is_empty());
+        let may_have_cause = entry.is_test()
+            || entry.step.is_some()
+            || entry.rule(rules).is_some_and(|rule| !rule.explained_by.is_empty());
         let links = match may_have_cause {
             false => Links::default(),
             true if is_stale(id, entry) => graph.links(id),

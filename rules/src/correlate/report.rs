@@ -7,6 +7,10 @@ use crate::{Alert, Id, RunRecord};
 #[derive(Clone, Debug, Default)]
 pub struct Report {
     pub alerts: Vec<Alert>,
+    /// Signs of failure that no error accounts for, and that prove too little to be errors themselves.
+    pub doubts: Vec<Alert>,
+    /// The job's exit status or closing line says that it passed.
+    pub job_passed: bool,
     pub runs: Vec<RunRecord>,
     /// Failures that a suite counted and no log shows.
     pub unseen_failures: u32,
@@ -22,7 +26,7 @@ impl Report {
     pub fn is_worth_retrying(&self) -> bool {
         let transient: BTreeSet<Id> = self.alerts.iter().filter(|alert| alert.retry).map(|alert| alert.id).collect();
         let is_excused = |alert: &Alert| alert.retry || alert.caused_by.is_some_and(|cause| transient.contains(&cause));
-        let is_complete = self.unseen_failures == 0 && self.evictions == 0;
+        let is_complete = self.doubts.is_empty() && self.unseen_failures == 0 && self.evictions == 0;
         self.has_errors() && is_complete && self.alerts.iter().filter(|alert| alert.is_firing_error()).all(is_excused)
     }
 }

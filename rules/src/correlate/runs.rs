@@ -27,6 +27,8 @@ pub struct RunUpdate {
 pub(super) struct Run {
     pub source: Source,
     pub result: Option<RunResult>,
+    /// The job itself is known to have passed, and not only its suites.
+    pub job_passed: bool,
     /// Suites that started and have printed no result for long.
     pub abandoned: u32,
     pub started: Option<Moment>,
@@ -65,6 +67,17 @@ impl Run {
         self.result = self.result.max(Some(if suite.success { RunResult::Passed } else { RunResult::Failed }));
     }
 
+    /// A line has told how the job or one of its steps ended.
+    pub fn end_with(&mut self, result: RunResult, time: Option<Moment>) {
+        (self.result, self.job_passed) = (self.result.max(Some(result)), false);
+        self.extend(time, time);
+    }
+
+    pub fn pass_job(&mut self, time: Option<Moment>) {
+        (self.result, self.job_passed, self.abandoned, self.unseen_failures) = (Some(RunResult::Passed), true, 0, 0);
+        self.extend(time, time);
+    }
+
     /// Something of it lasted from `start` to `end`.
     pub fn extend(&mut self, start: Option<Moment>, end: Option<Moment>) {
         (self.started, self.ended) = (earliest(self.started, start), latest(self.ended, end));
@@ -74,7 +87,7 @@ impl Run {
         self.in_log.failed > 0 && self.in_report.failed > 0
     }
 
-    /// `None` until a suite has ended.
+    /// `None` until a suite or a step has ended.
     pub fn record(&self, id: Id) -> Option<RunRecord> {
         let timestamp = |time: Option<Moment>| Timestamp::from_millisecond(time?.ms).ok();
         let (log, report) = (&self.in_log, &self.in_report);

@@ -81,6 +81,8 @@ pub(super) struct Sightings {
     pub last: Option<Moment>,
     /// What it can be linked by.
     pub keys: BTreeSet<Key>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    has_many_streams: bool,
 }
 
 pub(super) fn earliest(left: Option<Moment>, right: Option<Moment>) -> Option<Moment> {
@@ -133,7 +135,8 @@ impl Sightings {
             evidence: event.evidence.clone(),
             test: None,
         };
-        Sightings { sample, grade, counts: [count, 0, 0, 0], first: event.time, last, keys }.graded(grade)
+        Sightings { sample, grade, counts: [count, 0, 0, 0], first: event.time, last, keys, has_many_streams: false }
+            .graded(grade)
     }
 
     /// All of these matches at `grade`.
@@ -159,6 +162,10 @@ impl Sightings {
         if self.grade == Grade::Superseded { self.counts[0] } else { self.counts[1..].iter().sum() }
     }
 
+    pub fn is_only_of(&self, stream: Id) -> bool {
+        self.sample.stream == stream && !self.has_many_streams
+    }
+
     pub fn merge(&mut self, mut other: Sightings) {
         // Of a test's accounts, one that offers no retry is believed first.
         let worth =
@@ -173,6 +180,7 @@ impl Sightings {
         if (worth(&other), Reverse(lateness(&other, self))) > (worth(self), Reverse(lateness(self, &other))) {
             std::mem::swap(self, &mut other);
         }
+        self.has_many_streams |= other.has_many_streams || other.sample.stream != self.sample.stream;
         self.sample.retry &= other.sample.retry || worth(&other) < worth(self);
         self.counts.iter_mut().zip(other.counts).for_each(|(ours, theirs)| *ours = ours.saturating_add(theirs));
         if other.grade > Grade::Superseded || self.grade == Grade::Superseded {

@@ -3,14 +3,19 @@
 use flakewatch_parsers::{Failure, Memories, Mention, Moment, News, Report};
 use serde::{Deserialize, Serialize};
 
+use super::accounts::Accounts;
 use super::ledger::Ledger;
 use super::sightings::{Sightings, latest};
+use super::step_alert::as_doubt;
 use super::suite_claim::SuiteClaim;
 use super::table::Row;
 use super::test_progress::{SoFar, TestProgress};
 use crate::event::{Finding, Kind, Lines, Role};
+use crate::sign::{SignKind, Teller};
 use crate::stored::version_1;
 use crate::{Event, Id, Rule, Severity, Source};
+
+const MAX_WAITING_SIGNS: usize = 3;
 
 type Findings = Vec<Finding>;
 
@@ -22,6 +27,9 @@ pub(super) struct Stream {
     last_time: Option<Moment>,
     memories: Memories<Findings>,
     tests: TestProgress,
+    accounts: Accounts,
+    /// Signs that came inside a test. They count only if its runner prints nothing more.
+    waiting_signs: Vec<Event>,
     /// The entries to which its open blocks have added.
     provisional: Vec<Id>,
     /// The message of its last crash with a trace.
@@ -40,23 +48,29 @@ impl Row for Stream {
     const MIGRATE: fn(&mut serde_json::Value) -> Option<()> = version_1::stream;
 
     fn bytes(&self) -> usize {
-        self.source.bytes() + self.memories.bytes() + self.tests.bytes()
+        let signs: usize = self.waiting_signs.iter().map(Event::bytes).sum();
+        self.source.bytes() + self.memories.bytes() + self.tests.bytes() + self.accounts.bytes() + signs
     }
 }
 
 impl Stream {
     pub fn is_idle(&self) -> bool {
-        self.tests.is_idle() && self.memories.is_idle() && self.provisional.is_empty() && self.last_crash.is_none()
+        let is_outside_tests = self.tests.is_idle() && self.memories.is_idle() && self.waiting_signs.is_empty();
+        is_outside_tests && self.accounts.is_idle() && self.provisional.is_empty() && self.last_crash.is_none()
     }
 
     /// Whether [`Stream::give_up`] would do anything.
     pub fn awaits_verdict(&self) -> bool {
-        self.tests.awaits_verdict() || self.memories.is_holding_back()
+        self.tests.awaits_verdict() || self.memories.is_holding_back() || self.has_waiting_signs()
+    }
+
+    pub fn has_waiting_signs(&self) -> bool {
+        !self.waiting_signs.is_empty()
     }
 
     fn name_run(&self, ledger: &Ledger, event: &mut Event) {
         let is_of_tests = match &event.kind {
-            Kind::Mark { .. } | Kind::Failure(_) => true,
+            Kind::Mark { .. } | Kind::Failure(_) | Kind::Sign(_) => true,
             Kind::Lines(lines) if lines.test.is_some() => true,
             _ => self.tests.is_in_test(),
         };
@@ -66,9 +80,27 @@ impl Stream {
         }
     }
 
-    pub fn push(&mut self, ledger: &mut Ledger, mut event: Event) {
-        if event.kind == Kind::InputEnded {
-            return self.tests.program.name_suite(ledger, event.stream, None);
+    pub fn push(&mut self, ledger: &mut Ledger, event: Event) {
+        match &event.kind {
+            Kind::InputEnded => self.tests.program.name_suite(ledger, event.stream, None),
+            Kind::Sign(sign) if sign.teller == Teller::LastLine && self.may_only_be_quiet(ledger, &event) => {}
+            _ => self.take(ledger, event),
+        }
+        self.accounts.learn(ledger);
+    }
+
+    /// A controller may print an error and then nothing for hours, so silence is an end only in a CI run.
+    fn may_only_be_quiet(&self, ledger: &Ledger, event: &Event) -> bool {
+        let labels = &event.source.labels;
+        ledger.options.pod_names_run && labels.pod.is_some() && labels.run.is_none() && self.source.labels.run.is_none()
+    }
+
+    fn take(&mut self, ledger: &mut Ledger, mut event: Event) {
+        if self.accounts.has_script_started() {
+            event.findings.iter_mut().for_each(|finding| finding.retry &= !finding.before_script);
+        }
+        if !self.accounts.heeds_error_lines() {
+            event.findings.retain(|finding| finding.sign.is_none());
         }
         self.name_run(ledger, &mut event);
         (self.touched_ms, self.last_time) = (ledger.now_ms, latest(self.last_time, event.time));
@@ -91,7 +123,11 @@ impl Stream {
     }
 
     fn file(&mut self, ledger: &mut Ledger, mut event: Event) {
+        if matches!(event.kind, Kind::Mark { .. } | Kind::Failure(_)) {
+            self.waiting_signs.clear();
+        }
         match &mut event.kind {
+            Kind::Sign(_) => self.file_sign(ledger, event),
             Kind::Lines(lines) if lines.is_result && self.tests.is_result_explained => {}
             Kind::Lines(lines) => {
                 let lines = lines.clone();
@@ -122,6 +158,30 @@ impl Stream {
             Kind::Steps(steps) => self.tests.steps.extend(std::mem::take(steps)),
             Kind::Crash { .. } | Kind::InputEnded => {}
         }
+    }
+
+    fn file_sign(&mut self, ledger: &mut Ledger, event: Event) {
+        let Kind::Sign(sign) = &event.kind else { return };
+        if !self.tests.is_in_test() && !self.memories.is_holding_back() {
+            return self.accounts.take(ledger, &event);
+        }
+        if sign.kind.starts_step() {
+            // After a closing line, it shows that the test will never have a verdict.
+            if self.has_waiting_signs() {
+                self.give_up(ledger, event.stream);
+            }
+            return self.accounts.take(ledger, &event);
+        }
+        if sign.kind != SignKind::JobPassed
+            && sign.teller == Teller::Line
+            && let Some((id, seen)) = as_doubt(ledger, &event, sign)
+        {
+            self.tests.hold(ledger, id, seen, None);
+        }
+        if self.waiting_signs.len() == MAX_WAITING_SIGNS {
+            self.waiting_signs.remove(0);
+        }
+        self.waiting_signs.push(event);
     }
 
     /// Libraries log a panic's message again after its trace.
@@ -238,6 +298,10 @@ impl Stream {
         let told = self.memories.give_up();
         self.act_on(ledger, told, &Event::new(id, self.source.clone(), Kind::InputEnded));
         self.tests.give_up(ledger, id, SoFar { source: &self.source, last_time: self.last_time });
+        self.accounts.learn(ledger);
+        for sign in std::mem::take(&mut self.waiting_signs) {
+            self.accounts.take(ledger, &sign);
+        }
     }
 }
 

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use flakewatch_parsers::{Blocks, Envelope, MAX_LINE_BYTES, Moment, OwnedLabels, Position};
 
+use super::last_error::LastError;
 use super::origin::{Key, MAX_LABEL_BYTES, RecordFacts};
 use crate::{Event, Id};
 
@@ -35,6 +36,9 @@ pub(super) struct Assembly {
     pub context: Vec<String>,
     /// The matches in a crash's first line, which count with the crash if it is one.
     pub crash_line: Option<Box<Event>>,
+    /// Signs that came while a report was open, and must follow it.
+    pub signs: Vec<Event>,
+    pub last_error: Option<Box<LastError>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -63,7 +67,7 @@ impl OpenStream {
     }
 
     pub fn is_idle(&self) -> bool {
-        self.assembly.blocks.is_idle() && self.pieces.is_empty()
+        self.assembly.blocks.is_idle() && self.pieces.is_empty() && self.assembly.last_error.is_none()
     }
 
     pub fn piece_index(&self, slot: usize) -> Option<usize> {
@@ -81,12 +85,13 @@ impl OpenStream {
     }
 
     fn measure(&self) -> usize {
-        let Assembly { blocks, context, crash_line, .. } = &self.assembly;
+        let Assembly { blocks, context, crash_line, signs, last_error, .. } = &self.assembly;
         let pieces: usize = self.pieces.iter().map(|(_, piece)| piece.len()).sum();
         let labels: usize = self.labels.iter().map(|(_, value)| value.len() + 16).sum();
         let context: usize = context.iter().map(String::len).sum();
-        let crash_line = crash_line.as_ref().map_or(0, |event| event.bytes());
-        size_of::<OpenStream>() + labels + blocks.bytes() + pieces + context + crash_line
+        let events: usize = signs.iter().chain(crash_line.as_deref()).map(Event::bytes).sum();
+        let last_error = last_error.as_deref().map_or(0, LastError::bytes);
+        size_of::<OpenStream>() + labels + blocks.bytes() + pieces + context + events + last_error
     }
 }
 

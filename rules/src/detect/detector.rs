@@ -9,7 +9,7 @@ use flakewatch_parsers::{Envelope, OwnedLabels, Position, is_binary_record, read
 use super::assemble::{Assembly, Silence};
 use super::clock::Clock;
 use super::cursor::Cursor;
-use super::flow::{Flow, Stages};
+use super::flow::{Closing, Flow, Stages};
 use super::line_counter::{LineCounter, count_lines};
 use super::origin::{Input, Origin, Record, RecordFacts, labels_of_key};
 use super::scanner::Scanner;
@@ -46,9 +46,9 @@ impl Detector {
             Origin::File { modified_ms, .. } => (modified_ms, SAMPLED_RECORDS),
             Origin::Partition { .. } => (0, 0),
         };
-        let (streams, steps, events, tally, replay, first_source) = Default::default();
+        let (streams, steps, events, tally, replay, first_source, known, credit) = Default::default();
         let past = Past::new(Clock::new(modified_ms));
-        let stages = Stages { streams, past, steps, events, tally, replay, first_source };
+        let stages = Stages { streams, past, steps, events, tally, replay, first_source, known, credit };
         let input = Input::new(origin, &labels);
         Detector { input, stages, budget_bytes, records_to_sample, next: None, live_ms: None }
     }
@@ -150,7 +150,7 @@ impl Detector {
             decode(record.value, hits, facts, self.records_to_sample > 0, &mut self.stages, scanner);
             self.after_decoding(scanner, position);
         }
-        self.stages.past.history.keep(record.value, key);
+        self.stages.past.history.keep(record.value, key, self.budget_bytes);
         if record.offset >= self.replayed_to() {
             self.stages.tally.records += 1;
             self.stages.tally.bytes += record.value.len() as u64;
@@ -180,7 +180,7 @@ impl Detector {
             && let Some((_, oldest)) = self.stages.streams.oldest()
         {
             *self.stages.tally.evictions.entry("open_block").or_default() += 1;
-            self.close(scanner, oldest, position);
+            self.close(scanner, oldest, position, Closing::ForRoom);
         }
     }
 
@@ -189,12 +189,12 @@ impl Detector {
         while let Some((since, id)) = self.stages.streams.oldest()
             && position.offset.saturating_sub(since.offset) > span
         {
-            self.close(scanner, id, position);
+            self.close(scanner, id, position, Closing::ForRoom);
         }
     }
 
     /// Ends a stream's unfinished lines and open blocks.
-    fn close(&mut self, scanner: &mut Scanner, id: Id, position: Position) {
+    fn close(&mut self, scanner: &mut Scanner, id: Id, position: Position, why: Closing) {
         let Some(mut stream) = self.stages.streams.take(id) else { return };
         let (pieces, labels, key) = (std::mem::take(&mut stream.pieces), stream.labels.clone(), stream.key);
         self.stages.streams.put(id, stream);
@@ -205,7 +205,7 @@ impl Detector {
         for (_, text) in pieces {
             decoder.lines(&text, &Envelope::default(), &mut flow);
         }
-        flow.close(id);
+        flow.close(id, why);
     }
 
     /// Publishes the open blocks of silent streams provisionally, and ends those that have long been silent.
@@ -227,7 +227,7 @@ impl Detector {
             }
         }
         to_report.into_iter().for_each(|id| self.report_provisionally(scanner, id));
-        to_close.into_iter().for_each(|id| self.close(scanner, id, self.position()));
+        to_close.into_iter().for_each(|id| self.close(scanner, id, self.position(), Closing::Ended));
     }
 
     fn report_provisionally(&mut self, scanner: &mut Scanner, id: Id) {
@@ -252,11 +252,15 @@ impl Detector {
         let end = self.position();
         let last = Position { line: end.line.and_then(|line| NonZeroU64::new(line.get() - 1)), ..end };
         while let Some((_, id)) = self.stages.streams.oldest() {
-            self.close(scanner, id, last);
+            self.close(scanner, id, last, Closing::Ended);
         }
         let source = self.stages.first_source.take();
         let source = source.unwrap_or_else(|| self.input.source(self.input.labels.clone(), last));
+        let explains_ending = scanner.settings.explains_endings;
         let (mut flow, _) = Flow::new(RecordFacts::at(&self.input, end), &mut self.stages, scanner);
+        if explains_ending {
+            flow.emit_ending(source.clone().at(last));
+        }
         let time = flow.surroundings().last_time();
         flow.emit(Event { time, ..Event::new(self.input.own_stream, source, Kind::InputEnded) });
     }

@@ -7,16 +7,20 @@ use flakewatch_parsers::{
 use super::assemble::{Assembly, OpenStream, OpenStreams, Silence};
 use super::cursor::Cursor;
 use super::fold::PendingEvents;
+use super::history::shown;
 use super::index::Index;
 use super::matching::{MAX_NAME_BYTES, Matching, Place};
 use super::origin::RecordFacts;
+use super::retrospect::{Credit, KnownLines};
 use super::scanner::Scanner;
 use super::select::{Selection, Selector};
 use super::settings::DetectorSettings;
+use super::signs::take_sign;
 use super::steps::{PendingSteps, StepReading};
 use super::surroundings::{Past, Surroundings};
 use super::tally::Tally;
 use crate::event::{Finding, Kind};
+use crate::sign::SignKind;
 use crate::{Event, Id, Source};
 
 /// What each stage keeps of one input.
@@ -30,16 +34,40 @@ pub(super) struct Stages {
     pub replay: Option<Cursor>,
     /// The source of a file's first line.
     pub first_source: Option<Source>,
+    pub known: KnownLines,
+    pub credit: Credit,
 }
 
+/// Why a stream's open blocks must end.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Closing {
+    /// Its input has ended, or it has long been silent.
+    Ended,
+    ForRoom,
+}
+
+/// What its stream's blocks made of a line.
+#[derive(Clone, Copy)]
+struct Assembled {
+    fate: LineFate,
+    /// It is a suite's result.
+    is_result: bool,
+    /// It is a runner's own line, or part of a report.
+    is_known: bool,
+    follows_error: bool,
+}
+
+const UNASSEMBLED: Assembled =
+    Assembled { fate: LineFate::Free, is_result: false, is_known: false, follows_error: false };
+
 pub(super) struct Flow<'a> {
-    record: RecordFacts<'a>,
-    stages: &'a mut Stages,
-    index: &'a Index,
-    settings: &'a DetectorSettings,
-    selector: &'a mut Selector,
+    pub record: RecordFacts<'a>,
+    pub stages: &'a mut Stages,
+    pub index: &'a Index,
+    pub settings: &'a DetectorSettings,
+    pub selector: &'a mut Selector,
     selection: &'a mut Selection,
-    late_decoder: &'a mut Decoder,
+    pub late_decoder: &'a mut Decoder,
     /// The selection was made from the raw record, and holds for its line.
     pub is_selected: bool,
     /// The record is one of a file's first, from which the year and the labels are learnt.
@@ -60,9 +88,9 @@ impl Sink for Flow<'_> {
         if !self.is_selected {
             self.selector.select_by_text(self.index, line.text, self.selection);
         }
-        let (fate, is_result) = self.assemble(envelope, line);
-        if fate == LineFate::Free {
-            self.match_and_fold(envelope, line, is_result);
+        let assembled = self.assemble(envelope, line);
+        if assembled.fate == LineFate::Free {
+            self.match_line(envelope, line, assembled);
         }
         if self.record.has_many_lines {
             self.stages.past.history.keep_line(envelope, line);
@@ -123,7 +151,7 @@ impl<'a> Flow<'a> {
         StepReading { steps: &mut stages.steps, record, decoder: late_decoder, redactor: &settings.redactor }
     }
 
-    fn matching(&mut self) -> Matching<'_> {
+    pub fn matching(&mut self) -> Matching<'_> {
         Matching { index: self.index, redactor: &self.settings.redactor, selector: self.selector }
     }
 
@@ -146,10 +174,14 @@ impl<'a> Flow<'a> {
     }
 
     /// Ends a stream's open blocks.
-    pub fn close(mut self, id: Id) {
+    pub fn close(mut self, id: Id, why: Closing) {
         let Some(mut stream) = self.stages.streams.take(id) else { return };
+        let last_error = stream.assembly.last_error.take().filter(|_| why == Closing::Ended);
         for event in self.final_events(id, &stream.labels, std::mem::take(&mut stream.assembly)) {
             self.emit(event);
+        }
+        if let Some(error) = last_error {
+            self.emit_last_error(id, stream.labels.clone(), &error);
         }
         if stream.has_provisional {
             self.emit_provisional(id, &stream, Vec::new());
@@ -168,7 +200,7 @@ impl<'a> Flow<'a> {
         for block in ended {
             events.extend(self.block_events(id, labels.clone(), &mut assembly, block, None));
         }
-        events.extend(assembly.crash_line.map(|event| *event));
+        events.extend(assembly.crash_line.map(|event| *event).into_iter().chain(assembly.signs));
         events
     }
 
@@ -192,22 +224,25 @@ impl<'a> Flow<'a> {
         let place = Place { stream, source: self.record.input.source(labels, block.start), time };
         let mut events = Vec::new();
         self.matching().block_events(block, place, assembly, may_have_gaps, &mut events);
+        if let Some(baseline) = &self.settings.baseline {
+            events.iter_mut().for_each(|event| self.matching().leave_out_routine(event, baseline));
+        }
         events
     }
 
-    fn is_replay(&self) -> bool {
+    pub fn is_replay(&self) -> bool {
         self.stages.replay.as_ref().is_some_and(|cursor| self.record.position.offset < cursor.next_offset())
     }
 
     /// A replay opens again only the streams that were open.
-    fn may_open(&self, id: Id) -> bool {
+    pub fn may_open(&self, id: Id) -> bool {
         match &self.stages.replay {
             Some(cursor) if self.is_replay() => cursor.must_replay(id, self.record.position.offset),
             _ => true,
         }
     }
 
-    fn put_back(&mut self, id: Id, mut stream: Box<OpenStream>) {
+    pub fn put_back(&mut self, id: Id, mut stream: Box<OpenStream>) {
         stream.silence = Silence::Broken;
         stream.has_provisional |= self.is_replay();
         if stream.is_idle() {
@@ -226,16 +261,16 @@ impl<'a> Flow<'a> {
         }
     }
 
-    /// Shows the line to its stream's blocks. Also returns whether it is a suite's result.
-    fn assemble(&mut self, envelope: &Envelope<'_>, line: &Line<'_>) -> (LineFate, bool) {
+    /// Shows the line to its stream's blocks.
+    fn assemble(&mut self, envelope: &Envelope<'_>, line: &Line<'_>) -> Assembled {
         let grammars = self.selection.grammars;
         if grammars.is_empty() && self.stages.streams.is_empty() {
-            return (LineFate::Free, false);
+            return UNASSEMBLED;
         }
         let id = self.record.stream_id(envelope);
         let mut stream = self.stages.streams.take(id);
         if stream.is_none() && (grammars.is_empty() || !self.may_open(id)) {
-            return (LineFate::Free, false);
+            return UNASSEMBLED;
         }
         // Most lines that come here are marks between tests, which leave nothing open and so need no stream.
         let mut assembly = stream.as_mut().map(|stream| std::mem::take(&mut stream.assembly)).unwrap_or_default();
@@ -250,11 +285,18 @@ impl<'a> Flow<'a> {
         outcome
     }
 
-    fn advance(&mut self, id: Id, open: &mut Assembly, envelope: &Envelope<'_>, line: &Line<'_>) -> (LineFate, bool) {
+    fn advance(&mut self, id: Id, open: &mut Assembly, envelope: &Envelope<'_>, line: &Line<'_>) -> Assembled {
         let (was_reporting, mut ended) = (open.blocks.is_reporting(), Vec::new());
         let fate = open.blocks.push(envelope, line, self.record.position, self.selection.grammars, &mut ended);
         let is_result = ended.iter().any(|block| matches!(block.content, Content::Mark(_, Mark::SuiteEnded(_))));
         let has_ended = !ended.is_empty();
+        let is_of_runner =
+            |block: &Block| block.start == self.record.position || matches!(block.content, Content::Mark(..));
+        let is_known = fate != LineFate::Free || ended.iter().any(is_of_runner);
+        if is_known {
+            self.stages.known.note(id, shown(line));
+            open.last_error = None;
+        }
 
         let mut crash_line = None;
         if matches!(fate, LineFate::OpensCrash | LineFate::HoldsCrash) {
@@ -275,11 +317,12 @@ impl<'a> Flow<'a> {
         }
         if !open.blocks.is_reporting() {
             open.time = None;
+            open.signs.drain(..).for_each(|sign| self.emit(sign));
         } else if was_reporting && has_ended && line.stamp().is_some() {
             // One report has followed another at once.
             open.time = self.surroundings().place(line.stamp(), envelope.time);
         }
-        (fate, is_result)
+        Assembled { fate, is_result, is_known, follows_error: open.last_error.is_some() }
     }
 
     /// An earlier line that seemed to start a crash did not, so its matches stand alone.
@@ -316,8 +359,34 @@ impl<'a> Flow<'a> {
         matching.findings(self.selection, line, &|| self.record.source(envelope))
     }
 
-    fn match_and_fold(&mut self, envelope: &Envelope<'_>, line: &Line<'_>, is_result: bool) {
-        let findings = self.findings(envelope, line);
+    fn match_line(&mut self, envelope: &Envelope<'_>, line: &Line<'_>, assembled: Assembled) {
+        let mut findings = self.findings(envelope, line);
+        if findings.is_empty() && !assembled.follows_error && !envelope.is_flagged {
+            return;
+        }
+        let sign = take_sign(&mut findings).filter(|_| !assembled.is_known);
+        let has_error = self.has_error(&findings);
+        if has_error {
+            self.stages.known.note(self.record.stream_id(envelope), shown(line));
+        }
+        if let Some((kind, sign)) = sign.as_ref().and_then(|sign| sign.sign.zip(Some(sign)))
+            && kind != SignKind::ErrorLine
+        {
+            self.fold(findings, envelope, line, assembled.is_result);
+            return self.take_sign_line(kind, sign, envelope, line);
+        }
+        let is_routine = || self.settings.baseline.as_ref().is_some_and(|baseline| baseline.knows(shown(line)));
+        let is_error_line = (sign.is_some() || envelope.is_flagged) && !has_error && !is_routine();
+        if is_error_line && findings.iter().all(|finding| !finding.retry) {
+            findings.extend(sign);
+        }
+        self.fold(findings, envelope, line, assembled.is_result);
+        if is_error_line || assembled.follows_error {
+            self.follow_last_error(is_error_line, envelope, line);
+        }
+    }
+
+    fn fold(&mut self, findings: Vec<Finding>, envelope: &Envelope<'_>, line: &Line<'_>, is_result: bool) {
         if findings.is_empty() || self.is_replay() {
             return;
         }
@@ -334,7 +403,8 @@ impl<'a> Flow<'a> {
     }
 
     fn unfolded_event(&mut self, envelope: &Envelope<'_>, line: &Line<'_>) -> Option<Event> {
-        let findings = self.findings(envelope, line);
+        let mut findings = self.findings(envelope, line);
+        take_sign(&mut findings);
         if findings.is_empty() {
             return None;
         }

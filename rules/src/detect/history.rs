@@ -5,16 +5,29 @@ use std::collections::VecDeque;
 use flakewatch_parsers::{Decoder, Envelope, Line, Sink, Stamp};
 
 use super::origin::Key;
+use super::retrospect::STEP_REACH;
 
-const MAX_RECORDS: usize = 128;
-const MAX_BYTES: usize = 32 << 10;
+/// Enough for a match's context, its time and its test's name.
+pub(super) const NEAR: Reach = Reach { lines: 128, bytes: 32 << 10 };
+/// A longer record ends every look back.
+const MAX_BYTES: usize = STEP_REACH.bytes;
+/// Streams share a partition, so more is kept of it than one of them looks back.
+const MAX_GENERATION_BYTES: usize = 512 << 10;
+const MAX_GENERATION_RECORDS: usize = 4096;
 /// Long enough that a secret which starts in the part shown is still whole when it is redacted.
 pub(super) const MAX_LINE_BYTES: usize = 8 << 10;
 
 /// A line as evidence shows it. A JSON line's message alone would leave out its fields.
-pub(super) fn shown<'a>(line: &Line<'a>) -> &'a str {
+pub(crate) fn shown<'a>(line: &Line<'a>) -> &'a str {
     let text = if line.text.starts_with('"') && !line.printed.starts_with('"') { line.text } else { line.printed };
     &text[..text.floor_char_boundary(MAX_LINE_BYTES)]
+}
+
+/// How many of a stream's lines a look back takes, and how many bytes it decodes for them.
+#[derive(Clone, Copy)]
+pub(super) struct Reach {
+    pub lines: usize,
+    pub bytes: usize,
 }
 
 /// A line before the one at hand.
@@ -23,6 +36,7 @@ pub(super) struct Earlier {
     pub text: String,
     pub stamp: Option<Stamp>,
     pub envelope_time: Option<Stamp>,
+    pub is_flagged: bool,
 }
 
 /// Two generations of records, so that keeping one is an append and forgetting many is a swap.
@@ -82,14 +96,15 @@ pub(super) struct Query<'a> {
 }
 
 impl History {
-    pub fn keep(&mut self, record: &[u8], key: Option<Key>) {
-        if self.new.records.len() >= MAX_RECORDS || self.new.bytes.len() >= MAX_BYTES {
+    /// Takes a small part of `budget_bytes`.
+    pub fn keep(&mut self, record: &[u8], key: Option<Key>, budget_bytes: usize) {
+        let most_bytes = (budget_bytes / 16).clamp(NEAR.bytes, MAX_GENERATION_BYTES);
+        if self.new.records.len() >= MAX_GENERATION_RECORDS || self.new.bytes.len() >= most_bytes {
             std::mem::swap(&mut self.old, &mut self.new);
             self.new.bytes.clear();
             self.new.records.clear();
         }
         self.new.records.push((self.new.bytes.len(), key));
-        // A longer record ends every look back, so its length alone matters.
         self.new.bytes.extend_from_slice(&record[..record.len().min(MAX_BYTES + 1)]);
     }
 
@@ -106,7 +121,7 @@ impl History {
     }
 
     pub fn keep_line(&mut self, envelope: &Envelope<'_>, line: &Line<'_>) {
-        if self.of_record.len() == MAX_RECORDS {
+        if self.of_record.len() == NEAR.lines {
             self.of_record.pop_front();
         }
         self.of_record.push_back((identity(envelope), Earlier::new(envelope, line)));
@@ -117,13 +132,14 @@ impl History {
         &self,
         query: &Query<'_>,
         decoder: &mut Decoder,
-        enough: impl Fn(&[Earlier]) -> bool,
+        reach: Reach,
+        mut enough: impl FnMut(&[Earlier]) -> bool,
     ) -> Vec<Earlier> {
         let mut found = Vec::new();
         let mut take = |identity: u64, line: Earlier| {
             query.identity.is_none_or(|wanted| wanted == identity) && {
                 found.push(line);
-                found.len() >= MAX_RECORDS || enough(&found)
+                enough(&found) || found.len() >= reach.lines
             }
         };
         if self.of_record.iter().rev().any(|(identity, line)| take(*identity, line.clone())) || query.only_in_record {
@@ -135,12 +151,13 @@ impl History {
             .chain(self.new.newest_first())
             .chain(self.old.newest_first());
         let (mut bytes, mut lines) = (0, Collector(Vec::new()));
-        for (record, key) in records.take(MAX_RECORDS) {
-            bytes += record.len() + 1;
-            if bytes > MAX_BYTES {
-                break;
-            }
+        let most_records = if reach.lines > NEAR.lines { 2 * MAX_GENERATION_RECORDS } else { reach.lines };
+        for (record, key) in records.take(most_records) {
             if key == query.key && query.pod.is_none_or(|pod| memchr::memmem::find(record, pod.as_bytes()).is_some()) {
+                bytes += record.len() + 1;
+                if bytes > reach.bytes {
+                    break;
+                }
                 decoder.decode(record, &Envelope::default(), &mut lines);
                 if lines.0.drain(..).rev().any(|(identity, line)| take(identity, line)) {
                     break;
@@ -153,7 +170,12 @@ impl History {
 
 impl Earlier {
     fn new(envelope: &Envelope<'_>, line: &Line<'_>) -> Earlier {
-        Earlier { text: shown(line).to_owned(), stamp: line.stamp(), envelope_time: envelope.time }
+        Earlier {
+            text: shown(line).to_owned(),
+            stamp: line.stamp(),
+            envelope_time: envelope.time,
+            is_flagged: envelope.is_flagged,
+        }
     }
 
     pub fn has_time(&self) -> bool {

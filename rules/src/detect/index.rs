@@ -6,6 +6,7 @@ use std::sync::Arc;
 use flakewatch_parsers::{ENCODING_MARKS, Grammars, block_anchors, step_anchors};
 
 use crate::ruleset::MatcherRef;
+use crate::sign::SignKind;
 use crate::{Prefilter, RuleSet};
 
 pub(super) struct Index {
@@ -14,6 +15,8 @@ pub(super) struct Index {
     pub targets: Vec<Target>,
     /// Matchers that may fit any line.
     pub unanchored: Vec<MatcherRef>,
+    /// Matchers that are tried only on the lines before a sign of failure.
+    pub farewells: Vec<MatcherRef>,
 }
 
 /// What a literal in a record is a reason for.
@@ -39,9 +42,10 @@ impl Index {
         for anchor in step_anchors() {
             by_literal.entry(anchor.as_bytes()).or_default().is_step = true;
         }
-        let mut unanchored = Vec::new();
+        let (mut unanchored, mut farewells) = (Vec::new(), Vec::new());
         for (matcher, anchors) in rules.matchers() {
             match anchors {
+                _ if rules.at(matcher.0).sign_of(matcher.1) == Some(SignKind::Farewell) => farewells.push(matcher),
                 Some(anchors) => {
                     for anchor in anchors {
                         by_literal.entry(anchor.as_bytes()).or_default().matchers.push(matcher);
@@ -52,7 +56,7 @@ impl Index {
         }
         let (literals, targets): (Vec<_>, Vec<_>) = by_literal.into_iter().unzip();
         let prefilter = Prefilter::new(literals);
-        (Index { rules, targets, unanchored }, prefilter)
+        (Index { rules, targets, unanchored, farewells }, prefilter)
     }
 
     pub fn needs_every_line(&self) -> bool {

@@ -9,7 +9,9 @@ use super::select::{Selection, Selector};
 use crate::event::{Finding, Kind, Lines, Role};
 use crate::language::fields::fields_from;
 use crate::language::matcher::BlockView;
-use crate::{Event, Id, Redactor, Source, fingerprint};
+use crate::language::spec::Rank;
+use crate::sign::SignKind;
+use crate::{Baseline, Event, Id, Redactor, Source, fingerprint};
 
 pub(super) const MAX_NAME_BYTES: usize = 2048;
 /// How much of a failure's text is searched for the key of a cause.
@@ -141,7 +143,47 @@ impl Matching<'_> {
         self.index.rules.find_in_block(block, &|| source.clone(), findings);
     }
 
+    /// What the line `text` is a sign of.
+    pub fn sign_in(&mut self, text: &str, source: &Source) -> Option<SignKind> {
+        let mut findings = Vec::new();
+        self.find_all_in(text, source, &mut findings);
+        findings.iter().filter_map(|finding| finding.sign).max()
+    }
+
+    pub fn is_farewell(&self, text: &str, source: &Source) -> bool {
+        let mut findings = Vec::new();
+        let Index { rules, farewells, .. } = self.index;
+        Line::with(text, |line| rules.find(farewells, line, None, &|| source.clone(), &mut findings));
+        !findings.is_empty()
+    }
+
+    /// The match that says most about the line `text`. Of equals, one that offers no retry is believed.
+    pub fn best_match_in(&mut self, text: &str, source: &Source) -> Option<Finding> {
+        let (mut findings, rules) = (Vec::new(), &self.index.rules);
+        self.find_in_text(text, source, &mut findings);
+        rules.settle(&mut findings);
+        self.clean(&mut findings, text);
+        findings.retain(Finding::is_live_match);
+        findings.into_iter().min_by_key(|finding| (rules.get(&finding.rule).map(|rule| rule.spec.rank), finding.retry))
+    }
+
+    /// Leaves out of an unexplained test's evidence what passing runs print too.
+    pub fn leave_out_routine(&self, event: &mut Event, baseline: &Baseline) {
+        let is_unexplained =
+            self.index.rules.in_force(&event.findings).all(|(_, rule)| rule.spec.rank == Rank::Fallback);
+        if let (Kind::Failure(failure), true) = (&event.kind, is_unexplained) {
+            let is_message = |line: &str| failure.message.as_ref().is_some_and(|message| line.contains(message));
+            event.evidence.retain(|line| is_message(line) || !baseline.knows(line));
+        }
+    }
+
+    /// A sign in a failure's text is part of that failure.
     fn find_in_text(&mut self, text: &str, source: &Source, findings: &mut Vec<Finding>) {
+        self.find_all_in(text, source, findings);
+        findings.retain(|finding| finding.sign.is_none());
+    }
+
+    fn find_all_in(&mut self, text: &str, source: &Source, findings: &mut Vec<Finding>) {
         Line::with(text, |line| {
             let mut selection = Selection::default();
             self.selector.select_by_text(self.index, line.text, &mut selection);

@@ -3,7 +3,7 @@
 //! 1. *Select* finds the records that hold an anchor, or belong to a stream with an open block.
 //! 2. *Decode*, in the parsers crate, turns those into lines.
 //! 3. *Assemble* shows each line to its stream's open blocks.
-//! 4. *Match* tries the rules on finished blocks, and on the lines that no block claims.
+//! 4. *Match* tries the rules on finished blocks, and on the lines that no block claims. A sign of failure reads back.
 //! 5. *Fold* makes one event of repeats.
 //!
 //! A [`Detector`] holds what the stages keep of one input, and a [`Scanner`] the compiled rules and a thread's scratch.
@@ -14,14 +14,17 @@ mod cursor;
 mod detector;
 mod flow;
 mod fold;
-mod history;
+pub(crate) mod history;
 mod index;
+mod last_error;
 mod line_counter;
 mod matching;
 pub(crate) mod origin;
+mod retrospect;
 mod scanner;
 mod select;
 mod settings;
+mod signs;
 mod steps;
 mod surroundings;
 mod tally;

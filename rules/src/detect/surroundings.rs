@@ -4,7 +4,7 @@ use flakewatch_parsers::{Decoder, Envelope, Line, Moment, Position, Stamp, separ
 use jiff::tz::TimeZone;
 
 use super::clock::Clock;
-use super::history::{self, Earlier, History, Query};
+use super::history::{self, Earlier, History, NEAR, Query, Reach};
 use super::origin::RecordFacts;
 use crate::Id;
 
@@ -69,9 +69,7 @@ impl Surroundings<'_> {
 
     /// The last time in the input, whichever stream printed it.
     pub fn last_time(&mut self) -> Option<Moment> {
-        let query = Query { chunk: &[], key: None, identity: None, pod: None, only_in_record: false };
-        let earlier =
-            self.past.history.look_back(&query, self.decoder, |found| found.last().is_some_and(Earlier::has_time));
+        let earlier = self.read_back(None, NEAR, |found| found.last().is_some_and(Earlier::has_time));
         earlier.last().and_then(|line| self.place(line.stamp, line.envelope_time))
     }
 
@@ -87,6 +85,20 @@ impl Surroundings<'_> {
 
     /// The stream's lines before the one at hand, newest first, up to the one at which they are `enough`.
     pub fn look_back(&mut self, envelope: &Envelope<'_>, enough: impl Fn(&[Earlier]) -> bool) -> Vec<Earlier> {
+        self.read_back(Some(envelope), NEAR, enough)
+    }
+
+    /// Like [`Surroundings::look_back`], as far as `reach`. Without an `envelope`, the input's last lines.
+    pub fn read_back(
+        &mut self,
+        envelope: Option<&Envelope<'_>>,
+        reach: Reach,
+        enough: impl FnMut(&[Earlier]) -> bool,
+    ) -> Vec<Earlier> {
+        let Some(envelope) = envelope else {
+            let query = Query { chunk: &[], key: None, identity: None, pod: None, only_in_record: false };
+            return self.past.history.look_back(&query, self.decoder, reach, enough);
+        };
         // Headers are not kept, so without a key the records of other pods could not be told from this one's.
         let is_told_by_headers = self.record.is_unkeyed()
             && envelope.labels.pod.is_none()
@@ -98,6 +110,6 @@ impl Surroundings<'_> {
             pod: envelope.labels.pod,
             only_in_record: is_told_by_headers,
         };
-        self.past.history.look_back(&query, self.decoder, enough)
+        self.past.history.look_back(&query, self.decoder, reach, enough)
     }
 }

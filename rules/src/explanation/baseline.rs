@@ -2,8 +2,12 @@
 
 use std::hash::{BuildHasher, Hasher};
 
+use flakewatch_parsers::{Envelope, Line, Sink};
 use foldhash::HashSet;
 use foldhash::quality::FixedState;
+
+use crate::DetectorSettings;
+use crate::detect::history::shown;
 
 /// About 18 MB. Later lines stay unknown, so they may be shown though a passing run has them too.
 const MOST_SHAPES: usize = 1_000_000;
@@ -15,14 +19,26 @@ pub struct Baseline {
 }
 
 impl Baseline {
-    pub fn learn(&mut self, line: &str) {
+    /// Takes whole lines of a passing run's log.
+    pub fn learn_from(&mut self, settings: &DetectorSettings, lines: &[u8]) {
+        let mut decoder = settings.decoder();
+        lines.split(|&byte| byte == b'\n').for_each(|line| decoder.decode(line, &Envelope::default(), self));
+    }
+
+    pub(super) fn learn(&mut self, line: &str) {
         if self.shapes.len() < MOST_SHAPES {
             self.shapes.insert(shape(line));
         }
     }
 
-    pub fn knows(&self, line: &str) -> bool {
+    pub(crate) fn knows(&self, line: &str) -> bool {
         self.shapes.contains(&shape(line))
+    }
+}
+
+impl Sink for Baseline {
+    fn line(&mut self, _envelope: &Envelope<'_>, line: &Line<'_>) {
+        self.learn(shown(line));
     }
 }
 

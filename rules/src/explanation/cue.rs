@@ -1,6 +1,6 @@
 //! What one line's wording says about a failure.
 
-use super::StepLine;
+use super::OutputLine;
 use super::words::{self, Word};
 
 /// Text with which tools sum up a failure that they have already told, or say where to read more.
@@ -30,7 +30,7 @@ const WORDS_IN_A_REASON: usize = 5;
 
 /// In rising order of what a line tells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Cue {
+pub(crate) enum Cue {
     /// Progress, a success or a warning.
     Routine,
     /// A line of a stack trace.
@@ -47,7 +47,7 @@ pub(super) enum Cue {
 }
 
 impl Cue {
-    pub fn of(line: &StepLine) -> Self {
+    pub fn of(line: &OutputLine) -> Self {
         let tokens = words::tokens(&line.text);
         let words = words::prose(&tokens);
         if line.is_sign {

@@ -14,11 +14,11 @@ mod tests;
 mod words;
 
 pub use baseline::Baseline;
-use cue::Cue;
+pub(crate) use cue::Cue;
 
 /// A decoded line of a step.
 #[derive(Clone, Debug, Default)]
-pub struct StepLine {
+pub struct OutputLine {
     pub text: String,
     /// The script's own text, which is never chosen.
     pub is_echo: bool,
@@ -26,6 +26,18 @@ pub struct StepLine {
     pub is_flagged: bool,
     /// A closing line such as `make: ***`. It may be shown, but is the best line only if nothing else says more.
     pub is_sign: bool,
+}
+
+impl OutputLine {
+    pub fn new(text: &str) -> OutputLine {
+        OutputLine { text: text.replace('\n', " "), ..OutputLine::default() }
+    }
+
+    /// Whether it is empty, or only a CI system's marker.
+    pub fn is_blank(&self) -> bool {
+        let text = self.text.trim();
+        text.is_empty() || is_marker(text)
+    }
 }
 
 /// Indexes into the step's lines.
@@ -50,7 +62,7 @@ struct Line<'a> {
 }
 
 /// The lines that explain why `step` failed, or `None` if it printed nothing.
-pub fn explain(step: &[StepLine], baseline: Option<&Baseline>) -> Option<Explanation> {
+pub fn explain(step: &[OutputLine], baseline: Option<&Baseline>) -> Option<Explanation> {
     let lines = output_of(step, baseline);
     let shown = passage::choose(&lines, baseline.is_some());
     let best = best::choose(&lines, &shown)?;
@@ -58,12 +70,12 @@ pub fn explain(step: &[StepLine], baseline: Option<&Baseline>) -> Option<Explana
 }
 
 /// What the step's commands printed, less blank lines and the CI system's markers.
-fn output_of<'a>(step: &'a [StepLine], baseline: Option<&Baseline>) -> Vec<Line<'a>> {
+fn output_of<'a>(step: &'a [OutputLine], baseline: Option<&Baseline>) -> Vec<Line<'a>> {
     let mut lines = Vec::new();
     let mut follows_blank = false;
     for (index, line) in step.iter().enumerate().skip(header_length(step)) {
         let text = line.text.trim();
-        if line.is_echo || text.is_empty() || is_marker(text) {
+        if line.is_echo || line.is_blank() {
             follows_blank = true;
             continue;
         }
@@ -82,12 +94,12 @@ fn output_of<'a>(step: &'a [StepLine], baseline: Option<&Baseline>) -> Vec<Line<
 
 /// GitHub Actions opens a step with a group that holds its script, shell, inputs and environment.
 /// A log copied from the browser has no group markers, but still names the shell.
-fn header_length(step: &[StepLine]) -> usize {
-    let names_shell = |line: &StepLine| line.text.trim_start().starts_with("shell: ") && line.text.ends_with("{0}");
-    let opens_group = |line: &StepLine| line.is_echo && line.text.starts_with("+ Run ");
+fn header_length(step: &[OutputLine]) -> usize {
+    let names_shell = |line: &OutputLine| line.text.trim_start().starts_with("shell: ") && line.text.ends_with("{0}");
+    let opens_group = |line: &OutputLine| line.is_echo && line.text.starts_with("+ Run ");
     let Some(start) = step.iter().rposition(|line| names_shell(line) || opens_group(line)) else { return 0 };
     let is_setting =
-        |line: &&StepLine| line.is_echo || line.text.starts_with("  ") || ["with:", "env:"].contains(&&*line.text);
+        |line: &&OutputLine| line.is_echo || line.text.starts_with("  ") || ["with:", "env:"].contains(&&*line.text);
     start + 1 + step[start + 1..].iter().take_while(is_setting).count()
 }
 

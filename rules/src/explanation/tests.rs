@@ -5,8 +5,8 @@ use super::passage::MOST_LINES;
 use super::*;
 
 /// Lines that start with `$ ` or `+ ` are echoes, `!` marks a flagged line, and `=> ` a sign.
-fn step(log: &str) -> Vec<StepLine> {
-    let line = |text: &str| StepLine {
+fn step(log: &str) -> Vec<OutputLine> {
+    let line = |text: &str| OutputLine {
         text: text.trim_start_matches('!').trim_start_matches("=> ").to_owned(),
         is_echo: text.starts_with("$ ") || text.starts_with("+ "),
         is_flagged: text.starts_with('!'),
@@ -169,9 +169,9 @@ fn flood_of_errors_is_cut_to_its_start() {
     assert_eq!(best(&log), "cart.c:0:1: error: stray token");
 }
 
-fn any_line() -> impl Strategy<Value = StepLine> {
+fn any_line() -> impl Strategy<Value = OutputLine> {
     let text = "( |  |error:|FAIL|at |File \"|ok|cannot|a.go:1:2:|@@|é|❌|0|:|\\)|[a-z]{3}){0,6}";
-    (text, 0..8_u8).prop_map(|(text, kind)| StepLine {
+    (text, 0..8_u8).prop_map(|(text, kind)| OutputLine {
         text,
         is_echo: kind == 0,
         is_flagged: kind == 1,
@@ -184,7 +184,7 @@ proptest! {
 
     #[test]
     fn any_output_gets_a_bounded_explanation_in_order(step in prop::collection::vec(any_line(), 0..250)) {
-        let is_output = |line: &StepLine| !line.is_echo && !line.text.trim().is_empty();
+        let is_output = |line: &OutputLine| !line.is_echo && !line.text.trim().is_empty();
         let explanation = explain(&step, None);
         prop_assert_eq!(explanation.is_some(), step.iter().any(is_output));
         if let Some(Explanation { lines, best }) = explanation {

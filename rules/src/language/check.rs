@@ -5,6 +5,7 @@ use super::pattern::Pattern;
 use super::suggest::suggestion;
 use super::template;
 use crate::prefilter::LONG_ANCHOR_BYTES;
+use crate::sign::SignKind;
 use crate::{Rule, RuleSet, Source};
 
 /// Fields that any match may have, from a structured line or a failed test.
@@ -35,6 +36,14 @@ pub(crate) fn errors(rules: &RuleSet, disabled: &[String]) -> Vec<Diagnostic> {
         }
         if spec.matchers.is_empty() {
             fail("has nothing to match".into(), &["match"], None);
+        }
+        let signs = || (0..spec.matchers.len()).map(|matcher| rule.sign_of(matcher));
+        if signs().any(|sign| sign.is_some() != rule.is_sign()) {
+            fail("has `sign` on only some of its matchers".into(), &["sign:"], Some("write a rule for each".into()));
+        } else if rule.is_sign() && !(rule.is_shapeless() && spec.clear.is_empty()) {
+            fail("is a sign, and a sign is one line: it has no `clear` and no shape".into(), &["sign:"], None);
+        } else if signs().flatten().any(SignKind::names_test) && !rule.field_names().contains(&"test") {
+            fail("names a failed test, and nothing gives the field `test`".into(), &["sign:"], None);
         }
         if [spec.rate.is_some(), spec.stuck.is_some(), spec.sequence.is_some(), spec.absent.is_some()]
             .iter()
@@ -105,7 +114,8 @@ pub(crate) fn warnings(rules: &RuleSet) -> Vec<Diagnostic> {
             }
             Some(_) => return None,
         };
-        let rule = rules.at(rule);
+        // A farewell is tried only on the lines before a sign.
+        let rule = Some(rules.at(rule)).filter(|rule| rule.sign_of(matcher) != Some(SignKind::Farewell))?;
         Some(rule.diagnostic(message, &[rule.compiled().matchers.get(matcher)?.source()?]).with_help(help.clone()))
     });
     slow.collect()

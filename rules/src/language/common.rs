@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use flakewatch_parsers::{Line, names_a_test};
+use flakewatch_parsers::{Line, is_echo, names_a_test};
 use memchr::memmem::Finder;
 
 use super::fields::add_absent;
@@ -28,11 +28,11 @@ static POD_MENTIONS: LazyLock<Vec<Pattern>> = LazyLock::new(|| {
 
 /// Whether `line` is a command or a test's name, which quotes a failure without being one.
 pub(crate) fn only_quotes(line: &Line<'_>) -> bool {
-    const STARTS: &[&str] = &["+ ", "++ ", "+++ ", "echo \"", "echo '", "echo -e ", "printf \"", "printf '"];
+    const STARTS: &[&str] = &["echo \"", "echo '", "echo -e ", "printf \"", "printf '"];
     let text = line.printed.trim_ascii_start();
     let is_search = |at: usize| matches!(text.as_bytes().get(at + "grep ".len()), Some(b'-' | b'"' | b'\''));
-    // Kubernetes' scripts start their status lines with three pluses too, and then a time.
-    (STARTS.iter().any(|start| text.starts_with(start)) && !text.starts_with("+++ ["))
+    is_echo(text)
+        || STARTS.iter().any(|start| text.starts_with(start))
         || names_a_test(text)
         || GREP.find_iter(text.as_bytes()).any(is_search)
 }

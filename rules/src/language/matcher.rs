@@ -11,6 +11,7 @@ use super::spec::MatcherSpec;
 use super::syntax::Fault;
 use crate::Fields;
 use crate::event::Role;
+use crate::sign::SignKind;
 
 #[derive(Debug)]
 pub(crate) struct Matcher {
@@ -18,6 +19,8 @@ pub(crate) struct Matcher {
     pub form: Form,
     pub filter: Filter,
     pub retry: Option<bool>,
+    pub before_script: bool,
+    pub sign: Option<SignKind>,
 }
 
 #[derive(Debug)]
@@ -83,6 +86,8 @@ impl Matcher {
             form,
             filter: Filter::new(&spec.unless, &spec.conditions, &spec.fields)?,
             retry: spec.retry,
+            before_script: spec.before_script,
+            sign: spec.sign,
         })
     }
 

@@ -11,6 +11,7 @@ use serde::de::value::MapAccessDeserializer;
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
+use crate::sign::SignKind;
 use crate::{Fields, Severity, Status};
 
 /// A failure signature.
@@ -33,6 +34,8 @@ pub struct RuleSpec {
     /// The cause is known to be transient.
     #[serde(default)]
     pub retry: bool,
+    /// A match is no alert of its own, but a sign of how far the job has come or that something failed.
+    pub(crate) sign: Option<SignKind>,
     /// A line that holds one of these patterns does not match.
     #[serde(default)]
     pub(crate) unless: Vec<String>,
@@ -152,6 +155,9 @@ pub(crate) struct MatcherSpec {
     pub conditions: Vec<String>,
     pub fields: Fields,
     pub retry: Option<bool>,
+    /// The cause is transient only while the job's own script has not started.
+    pub before_script: bool,
+    pub sign: Option<SignKind>,
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]

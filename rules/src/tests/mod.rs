@@ -55,7 +55,7 @@ fn events(rules: &Arc<RuleSet>, path: &str, log: &str) -> Vec<Event> {
 fn correlate(rules: &Arc<RuleSet>, events: Vec<Event>, all: bool) -> Report {
     let mut correlator = BatchCorrelator::new(&Setup::of_rules(rules.clone()), settings());
     correlator.push_all(events);
-    correlator.finish(all, Default::default())
+    correlator.finish(JobEnd::Unknown, all, Default::default())
 }
 
 fn live_correlator(rules: &Arc<RuleSet>) -> LiveCorrelator {

@@ -22,8 +22,7 @@ match:
   - pattern: '{^}Done. Your build exited with 0.'
     sign: job-passed
   - pattern: 'travis_fold:start:after_{_:failure|script}'
-    sign: step-started
-    fields: {phase: cleanup}
+    sign: cleanup-started
   - pattern: 'travis_time:start:'
     sign: step-started
 examples:

@@ -8,13 +8,14 @@ match:
     sign: job-failed
   - regex: '^Job succeeded\s*$'
     sign: job-passed
+  - pattern: '{^}Running with gitlab-runner '
+    sign: job-started
   - pattern: '{^}Executing "step_{_}" stage of the job script'
     sign: script-started
   - pattern: '{^}Getting source from Git repository{$}'
     sign: step-started
   - pattern: '{^}{_:Running after_script|Uploading artifacts for failed job|Cleaning up project directory and file based variables|Cleaning up file based variables}{$}'
-    sign: step-started
-    fields: {phase: cleanup}
+    sign: cleanup-started
   - pattern: '{^}Uploading artifacts for successful job{$}'
     sign: step-started
 examples:
@@ -22,6 +23,7 @@ examples:
     - log: 'ERROR: Job failed: exit code 1'
     - log: 'ERROR: Job failed (system failure): prepare environment: exit status 1'
     - log: 'Job succeeded'
+    - log: 'Running with gitlab-runner 17.4.0 (b92ee590)'
     - log: 'Executing "step_script" stage of the job script'
     - log: 'Getting source from Git repository'
     - log: 'Running after_script'

@@ -3,6 +3,7 @@ severity: info
 summary: 'Ansible reported a failed host'
 advice: >-
   Read the last task that failed on the host and was not ignored or rescued.
+group_by: [source.stream]
 match:
   - pattern: '={unreachable:int}{_:space}failed={failed:int}{_:space}skipped={_:int}{_:space}rescued='
     sign: command-failed

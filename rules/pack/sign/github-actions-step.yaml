@@ -10,6 +10,6 @@ match:
   - regex: '^\+ Run |^##\[group\]Run '
 examples:
   match:
-    - log: '+ Run make test'
+    - log: '2025-03-01T10:00:00.0000000Z ##[group]Run make test'
   no_match:
     - 'Run make test to check the change'

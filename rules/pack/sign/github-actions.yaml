@@ -11,11 +11,9 @@ match:
   - pattern: '{^}{_:|Error: }The process {_:quoted} failed with exit code {code:int}'
     sign: step-failed
   - pattern: '{^}Post job cleanup.{$}'
-    sign: step-started
-    fields: {phase: cleanup}
+    sign: cleanup-started
   - pattern: '{^}Cleaning up orphan processes{$}'
-    sign: step-started
-    fields: {phase: cleanup}
+    sign: cleanup-started
   - pattern: '{^}Complete job name: '
     sign: script-started
 examples:

@@ -1,9 +1,11 @@
 id: sign.error-line
 severity: info
-summary: 'A tool printed an error'
+summary: 'A tool printed an error: {message}'
 advice: >-
-  A script may tolerate such a line. It matters when the step fails or the log ends with it.
+  A script may tolerate such a line. It forbids a retry, and is a failure if the log ends with it.
 sign: error-line
+group_by: [source.stream]
+extract: ['{^}{message:rest}']
 match:
   # Tools. These are regexes because `{^}` also fits the start of a quoted value in a structured log.
   - regex: '^(?:error|Error|ERROR|fatal|FATAL): +\S'

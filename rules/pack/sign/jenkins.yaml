@@ -14,8 +14,7 @@ match:
   - pattern: '{^}{_:ERROR|hudson.AbortException}: script returned exit code {code:int}'
     sign: job-failed
   - pattern: '{^}[Pipeline] {{ (Declarative: Post Actions)'
-    sign: step-started
-    fields: {phase: cleanup}
+    sign: cleanup-started
   - pattern: '{^}[Pipeline] {_:sh|bat|powershell|pwsh}{$}'
     sign: script-started
   - pattern: '] $ {_}sh -xe '

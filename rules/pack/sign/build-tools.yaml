@@ -13,6 +13,8 @@ match:
   - '{^}{_:FAILED|ERROR}: Build did NOT complete successfully'
   # Cargo
   - '{^}error: could not {_:compile|document} `'
+  - '{^}error: {_:test|doctest} failed, to rerun pass '
+  - '{^}error: {_:int} {_:target|targets} failed:'
   # npm, Yarn and pnpm
   - '{^}npm {_:ERR!|error} {_:code ELIFECYCLE|Lifecycle script |Test failed.}'
   - '{_:error|ELIFECYCLE}{_:text}Command failed with exit code {code:int}.{$}'
@@ -27,6 +29,8 @@ examples:
     - log: 'BUILD FAILED in 12s'
     - log: 'ERROR: Build did NOT complete successfully'
     - log: 'error: could not compile `cart` (lib) due to 1 previous error'
+    - log: 'error: test failed, to rerun pass `--lib`'
+    - log: 'error: 2 targets failed:'
     - log: 'npm ERR! code ELIFECYCLE'
     - log: 'npm error Lifecycle script `lint` failed with error:'
     - log: 'error Command failed with exit code 2.'

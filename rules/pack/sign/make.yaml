@@ -6,7 +6,8 @@ advice: >-
 sign: command-failed
 match:
   - regex: '^(?:\S*/)?(?:g|mingw32-)?make(?:\[(?<depth>\d+)\])?: \*\*\* '
-    unless: ['(ignored)', 'Waiting for unfinished jobs']
+    unless: ['(ignored)', 'Waiting for unfinished jobs', '*** Deleting ']
+    fields: {depth: '0'}
   - '{^}ninja: build stopped: '
 examples:
   match:

@@ -35,7 +35,6 @@ match:
   - '{^}Failed!  - Failed:{_:space}{failed:int}'
   - regex: '^Tests: \d+, Assertions: \d+, (?:Errors|Failures): (?<failed>[1-9]\d*)'
   # Ginkgo
-  - '{^}Test Suite Failed{$}'
   - 'Detected Programmatic Focus - setting exit status to '
   # openshift-tests, the Cilium CLI and Sonobuoy
   - '{^}error: {failed:int} fail, {_:int} pass, '
@@ -66,7 +65,6 @@ examples:
     - log: '75% tests passed, 1 tests failed out of 4'
     - log: 'Failed!  - Failed:     1, Passed:     7, Skipped:     0, Total:     8'
     - log: 'Tests: 8, Assertions: 20, Failures: 1.'
-    - log: 'Test Suite Failed'
     - log: 'Detected Programmatic Focus - setting exit status to 197'
     - log: 'error: 1 fail, 12 pass, 0 skip (2m3s)'
     - log: 'connectivity test failed: 2 tests failed'
