@@ -302,7 +302,8 @@ fn fingerprint_of(sample: &Sample, rule: Option<&Rule>) -> Id {
     // Where it happened is no part of which failure it is.
     let tells_apart =
         |name: &&String| !name.starts_with("source.") && !["namespace", "pod", "node"].contains(&name.as_str());
-    let values = rule.into_iter().flat_map(|rule| &rule.group_by).filter(tells_apart).map(|name| {
+    let names = rule.into_iter().flat_map(|rule| rule.spec.fingerprint_by.as_ref().unwrap_or(&rule.group_by));
+    let values = names.filter(tells_apart).map(|name| {
         let value = value_of(name, &sample.fields, &sample.source, sample.stream).unwrap_or_default();
         if name == "location" { fingerprint::file_name(&value).to_owned() } else { value }
     });

@@ -141,6 +141,7 @@ fn used_fields(rule: &Rule) -> Vec<(&'static str, String)> {
     let lists = [
         ("summary", template::fields(&spec.summary)),
         ("group_by", spec.group_by.clone().unwrap_or_default()),
+        ("fingerprint_by", spec.fingerprint_by.clone().unwrap_or_default()),
         ("lowercase", spec.lowercase.clone()),
         ("metric_labels", spec.metric_labels.clone()),
         ("distinct", spec.rate.iter().filter_map(|rate| rate.distinct.clone()).collect()),

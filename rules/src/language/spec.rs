@@ -66,6 +66,8 @@ pub struct RuleSpec {
     pub(crate) immediate: bool,
     /// Matches with equal values are one alert. The default is the fields in the summary.
     pub(crate) group_by: Option<Vec<String>>,
+    /// The fields that tell one failure from another in its fingerprint. The default is `group_by`.
+    pub(crate) fingerprint_by: Option<Vec<String>>,
     /// Fields to count in `flakewatch_field_matches_total`.
     #[serde(default)]
     pub metric_labels: Vec<String>,
