@@ -151,9 +151,11 @@ impl<'a> Graph<'a> {
             let agrees = |name: &String| {
                 ours.fields.get(name).zip(theirs.fields.get(name)).is_none_or(|(ours, theirs)| ours == theirs)
             };
+            // In the test's own log only a crash says more than the test does, as a race's report does.
+            let is_elsewhere = theirs.stream != ours.stream || (theirs.signature.is_some() && ours.signature.is_none());
             // The link must not lend a retry to a failure that was refused one.
             let is_same = theirs.test.is_none()
-                && theirs.stream != ours.stream
+                && is_elsewhere
                 && effect.rule.group_by.iter().all(agrees)
                 && (ours.retry || !theirs.retry);
             Some((cause, within(&cause, OWN_MESSAGE_WINDOW_MS).filter(|_| is_same && cause.seen.grade == Grade::Live)?))
