@@ -78,6 +78,15 @@ impl Run {
         self.extend(time, time);
     }
 
+    /// A test that was counted as failed `failed_attempts` times has passed in a later program.
+    pub fn excuse_test(&mut self, failed_attempts: u32, has_other_error: bool) {
+        self.in_log.failed = self.in_log.failed.saturating_sub(failed_attempts);
+        self.in_log.flaked = self.in_log.flaked.saturating_add(1);
+        if !has_other_error && self.unseen_failures == 0 {
+            self.result = Some(RunResult::Passed);
+        }
+    }
+
     /// Something of it lasted from `start` to `end`.
     pub fn extend(&mut self, start: Option<Moment>, end: Option<Moment>) {
         (self.started, self.ended) = (earliest(self.started, start), latest(self.ended, end));
