@@ -8,7 +8,7 @@
 use std::ops::{BitOrAssign, Range};
 
 use crate::block::text::{Excerpt, Row};
-use crate::block::{Block, BlockParser, Content, Grammar, Mark, Position, Progress, Use};
+use crate::block::{Block, BlockParser, Content, Grammar, Mark, Position, Progress, Shown, Use};
 use crate::crash::CRASHES;
 use crate::helm::HelmStatus;
 use crate::line::Line;
@@ -91,14 +91,18 @@ struct OpenBlock {
 impl OpenBlock {
     fn close(self, terminated: bool, out: &mut Vec<Block>) {
         let OpenBlock { parser, start, envelope_time, excerpt, .. } = self;
-        out.extend(parser.finish(terminated && !excerpt.truncated).into_iter().map(|content| Block {
-            content,
-            start,
-            stamp: excerpt.stamp,
-            envelope_time,
-            evidence: excerpt.lines.clone(),
-            truncated: excerpt.truncated,
-        }));
+        for mut content in parser.finish(terminated && !excerpt.truncated) {
+            let own = if let Content::Failure(failure) = &mut content { failure.shown.take() } else { None };
+            let shown = own.map_or_else(|| Shown::of_lines(excerpt.lines.clone()), |own| *own);
+            out.push(Block {
+                content,
+                start,
+                stamp: shown.stamp.or(excerpt.stamp),
+                envelope_time: shown.envelope_time.or(envelope_time),
+                evidence: shown.lines,
+                truncated: excerpt.truncated,
+            });
+        }
     }
 }
 

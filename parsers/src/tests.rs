@@ -69,10 +69,13 @@ pub fn marks(log: &str) -> Vec<Mark> {
     told(log).into_iter().filter_map(|news| if let News::Mark(_, mark) = news { Some(mark) } else { None }).collect()
 }
 
-/// The failures, without the entries of summaries.
+/// The failures, without the entries of summaries and the exits that a failed test may account for.
 pub fn failures(log: &str) -> Vec<Failure> {
     let failure_in = |news| if let News::Failure(report) = news { Some(report.failure) } else { None };
-    told(log).into_iter().filter_map(failure_in).filter(|failure| failure.mention != Mention::Summary).collect()
+    let is_only_exit =
+        |failure: &Failure| failure.kind == BlockKind::ProgramExit && failure.mention == Mention::Unconfirmed;
+    let failures = told(log).into_iter().filter_map(failure_in);
+    failures.filter(|failure| failure.mention != Mention::Summary && !is_only_exit(failure)).collect()
 }
 
 /// Each of those as `test: message`.

@@ -28,6 +28,7 @@ const CATCH_ALL_RULES: &[&str] = &[
     "ginkgo.spec-failed",
     "ginkgo.suite-failed",
     "ginkgo.timeout",
+    "go.test-exited",
     "go.test-failed",
     "test.failed",
 ];

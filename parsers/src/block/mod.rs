@@ -13,4 +13,4 @@ pub use crash::{Crash, Frame};
 pub(crate) use grammar::{BlockParser, Grammar, Progress, Use};
 pub use kind::BlockKind;
 pub use position::Position;
-pub use test::{Failure, Mark, Mention, RunnerName, StepLine, SuiteResult, Verdict};
+pub use test::{Failure, Mark, Mention, RunnerName, RunsVerdict, Shown, StepLine, SuiteResult, Verdict, Weight};

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::crash::Crash;
 use super::kind::BlockKind;
+use crate::time::Stamp;
 
 /// Keeps apart the suites of runners that print into one stream. It is stored, so a runner's name never changes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,6 +29,13 @@ pub enum Mark {
     ProgramEnded {
         suite: Option<String>,
         passed: bool,
+    },
+    /// The program has run all its tests.
+    LastTestEnded,
+    /// A tool that runs failed tests again has printed its totals.
+    RunsEnded {
+        runs: u32,
+        verdict: RunsVerdict,
     },
     /// What follows is this test's output.
     TestStarted(String),
@@ -57,7 +65,7 @@ pub enum Mark {
 
 impl Mark {
     pub fn is_about_suite(&self) -> bool {
-        matches!(self, Mark::SuiteStarted(_) | Mark::SuiteEnded(_) | Mark::ProgramEnded { .. })
+        matches!(self, Mark::SuiteStarted(_) | Mark::SuiteEnded(_) | Mark::ProgramEnded { .. } | Mark::RunsEnded { .. })
     }
 
     /// Whether the steps before it are of no further use.
@@ -85,6 +93,16 @@ pub enum Verdict {
     Passed,
     Skipped,
     Failed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RunsVerdict {
+    Passed,
+    /// Tests failed in some run, and may have passed in a later one.
+    HadFailures,
+    /// Something other than a test failed, such as the build.
+    Broken,
 }
 
 /// A suite's last word. The counts are of tests.
@@ -125,6 +143,43 @@ pub enum Mention {
     Unconfirmed,
 }
 
+/// How much something that a test logged reads like its failure, from least to most.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Weight {
+    /// It tells what the test does, or of an error that the test puts up with.
+    Routine,
+    #[default]
+    Plain,
+    Hint,
+    /// A failure that one line of code printed several times, as a loop that polls does.
+    Repeated,
+    Failure,
+    /// Its form shows that it failed the test.
+    Assertion,
+}
+
+impl Weight {
+    /// Of two failures the first is the cause. Of two lesser entries the last is nearer to where the test stopped.
+    pub(crate) fn displaces(self, earlier: Weight) -> bool {
+        self > earlier || (self == earlier && self < Weight::Repeated)
+    }
+}
+
+/// The evidence and the time of one failure, in a block that may hold several.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Shown {
+    pub lines: Vec<String>,
+    pub stamp: Option<Stamp>,
+    pub envelope_time: Option<Stamp>,
+}
+
+impl Shown {
+    pub(crate) fn of_lines(lines: Vec<String>) -> Shown {
+        Shown { lines, stamp: None, envelope_time: None }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Failure {
     pub runner: RunnerName,
@@ -161,6 +216,14 @@ pub struct Failure {
     pub has_crashed: bool,
     /// A rule knows its cause to be transient. The detector sets this.
     pub is_transient: bool,
+    #[serde(default)]
+    pub weight: Weight,
+    /// A later program may run this test again, with no line that says so.
+    #[serde(default)]
+    pub may_be_rerun: bool,
+    /// It takes the place of its block's evidence when the block ends.
+    #[serde(skip)]
+    pub shown: Option<Box<Shown>>,
 }
 
 impl Failure {
@@ -186,6 +249,9 @@ impl Failure {
             sounds_like_failure: false,
             has_crashed: false,
             is_transient: false,
+            weight: Weight::Plain,
+            may_be_rerun: false,
+            shown: None,
         }
     }
 

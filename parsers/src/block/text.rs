@@ -90,6 +90,8 @@ pub(crate) struct Excerpt {
     pub lines: Vec<String>,
     pub stamp: Option<Stamp>,
     pub truncated: bool,
+    /// What a parser holds that bounds its text by itself.
+    pub parser_bytes: usize,
     evidence_bytes: usize,
     kept_bytes: usize,
 }
@@ -125,7 +127,7 @@ impl Excerpt {
     }
 
     pub fn bytes_held(&self) -> usize {
-        self.evidence_bytes + self.lines.len() * size_of::<String>() + 2 * self.kept_bytes
+        self.evidence_bytes + self.lines.len() * size_of::<String>() + 2 * self.kept_bytes + self.parser_bytes
     }
 }
 

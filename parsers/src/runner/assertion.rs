@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+pub(super) use super::observed::observed;
 use crate::block::Failure;
 use crate::block::text::indent;
 use crate::crash::go::location;
@@ -76,25 +77,6 @@ fn testify_error<'a, 'b>(lines: &'a [&'b str]) -> Option<&'a [&'b str]> {
     Some(&error[..error.iter().position(|line| has_label(line, "Test:")).unwrap_or(error.len())])
 }
 
-/// `text` without what an assertion expected.
-///
-/// A negative test that wanted `etcdserver: request timed out` and got no error has not met an etcd timeout.
-pub(super) fn observed(text: &str) -> Cow<'_, str> {
-    const WANTED_BELOW: &[&str] =
-        &["to contain substring", "to equal", "to match error", "to match regular expression", "Diff:"];
-    const WANTED_AFTER: &[&str] = &[" does not contain \"", ", want ", "; want ", ", wanted "];
-    let is_testify = text.contains("Error Trace:");
-    let mut seen = String::with_capacity(text.len());
-    for line in text.split_inclusive('\n').take_while(|line| !WANTED_BELOW.contains(&line.trim_ascii())) {
-        match WANTED_AFTER.iter().filter_map(|mark| line.find(mark)).min() {
-            _ if is_testify && line.trim_ascii_start().starts_with("expected:") => {}
-            Some(end) => seen.extend([&line[..end], "\n"]),
-            None => seen.push_str(line),
-        }
-    }
-    if seen.len() == text.len() { text.into() } else { seen.into() }
-}
-
 /// Whether a `go test` log entry reads like an error. `t.Log` and `t.Error` print alike.
 pub(super) fn sounds_like_failure(text: &str) -> bool {
     let text = text[..text.floor_char_boundary(MAX_MESSAGE_BYTES)].to_ascii_lowercase();
@@ -117,15 +99,5 @@ mod tests {
         for text in layouts {
             assert_eq!(innermost_error(text), "no gears", "{text}");
         }
-    }
-
-    #[test]
-    fn what_was_expected_was_not_observed() {
-        assert_eq!(
-            observed("Expected\n  <string>: ok\nto contain substring\n  <string>: boom\n"),
-            "Expected\n  <string>: ok\n"
-        );
-        assert_eq!(observed("got ok, want boom\n"), "got ok\n");
-        assert_eq!(observed("Error Trace: a\n expected: boom\n actual  : ok\n"), "Error Trace: a\n actual  : ok\n");
     }
 }

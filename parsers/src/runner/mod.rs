@@ -8,6 +8,7 @@ mod go_test;
 mod grammar;
 mod junit;
 mod news;
+mod observed;
 mod report_file;
 
 use serde::{Deserialize, Serialize};
@@ -30,7 +31,7 @@ pub struct Memories<M> {
     go_test: go_test::TestMemory<M>,
 }
 
-impl<M: Clone> Memories<M> {
+impl<M: Clone + Default> Memories<M> {
     fn all(&self) -> [&dyn Memory<M>; 2] {
         [&self.ginkgo, &self.go_test]
     }

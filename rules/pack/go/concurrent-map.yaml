@@ -15,7 +15,7 @@ match:
 explains:
   - rules: [pod.crash-loop]
     on: [pod]
-  - rules: [ci.run-abandoned, ginkgo.process-died, ginkgo.suite-failed]
+  - rules: [ci.run-abandoned, ginkgo.process-died, ginkgo.suite-failed, go.test-exited]
     on: [source.stream]
   - rules: [ginkgo.eventually-timeout, k8s.wait-timeout, ginkgo.timeout, webhook.call-failed]
 examples:

@@ -15,7 +15,7 @@ match:
 explains:
   - rules: [pod.crash-loop]
     on: [pod]
-  - rules: [ci.run-abandoned, ginkgo.process-died, ginkgo.suite-failed]
+  - rules: [ci.run-abandoned, ginkgo.process-died, ginkgo.suite-failed, go.test-exited]
     on: [source.stream]
 examples:
   match:

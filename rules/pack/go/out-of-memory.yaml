@@ -18,7 +18,7 @@ match:
 explains:
   - rules: [pod.crash-loop]
     on: [pod]
-  - rules: [ci.run-abandoned, ginkgo.process-died, ginkgo.suite-failed, go.build-failed]
+  - rules: [ci.run-abandoned, ginkgo.process-died, ginkgo.suite-failed, go.test-exited, go.build-failed]
     on: [source.stream]
 examples:
   match:

@@ -14,9 +14,9 @@ unless:
 explains:
   - rules: [pod.crash-loop]
     on: [pod]
-  - rules: [ci.run-abandoned, ginkgo.process-died, ginkgo.suite-failed]
+  - rules: [ci.run-abandoned, ginkgo.process-died, ginkgo.suite-failed, go.test-exited]
     on: [source.stream]
-  - rules: [ginkgo.eventually-timeout, ginkgo.timeout, webhook.call-failed]
+  - rules: [ginkgo.eventually-timeout, k8s.wait-timeout, ginkgo.timeout, webhook.call-failed]
 examples:
   match:
     - log: |

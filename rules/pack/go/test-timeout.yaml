@@ -14,7 +14,7 @@ match:
         - 'test timed out after {timeout:duration}'
   - '*** Test killed{_: with quit|}: ran too long ({timeout:duration})'
 explains:
-  - rules: [ci.run-abandoned]
+  - rules: [ci.run-abandoned, go.test-exited]
     on: [source.stream]
 examples:
   match:

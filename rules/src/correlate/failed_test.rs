@@ -10,7 +10,7 @@ use super::sightings::{Account, Grade, Sightings, TestFacts};
 use super::suite_claim::{NamedIn, SuiteClaim};
 use crate::event::{Finding, Role};
 use crate::language::fields::add_absent;
-use crate::{Event, Id, Rule, Source};
+use crate::{Event, Id, Rule, Severity, Source, Status};
 
 /// A failed test, ready to be filed.
 pub(super) struct FailedTest {
@@ -116,6 +116,39 @@ pub(super) fn excuse(ledger: &mut Ledger, id: Id, failed_attempts: u32, verdict:
         attempts.excused = attempts.excused.saturating_add(failed_attempts);
         attempts.most = attempts.most.max(failed_attempts.saturating_add(1));
         attempts.skipped |= verdict == Verdict::Skipped;
+    });
+}
+
+/// A test outside any suite has got `verdict` from a later program, which ran it again because it had failed.
+pub(super) fn excuse_after_rerun(
+    ledger: &mut Ledger,
+    event: &Event,
+    name: &str,
+    suite: Option<String>,
+    verdict: Verdict,
+) {
+    let suite = suite.map_or(SuiteClaim::Unknown, |suite| SuiteClaim::Named(suite, NamedIn::Summary));
+    let id = test_id(ledger, &event.source, event.stream, name, &suite);
+    let Some(attempts) = ledger.entries.get(id).map(|entry| entry.attempts) else { return };
+    let counted = attempts.in_log.saturating_sub(attempts.excused);
+    // A summary's entries are not counted as they come, but each has the number of its attempt.
+    let failed_attempts = if counted > 0 { counted } else { attempts.most.max(1) };
+    excuse(ledger, id, failed_attempts, verdict);
+    let run = ledger.run_id(&event.source);
+    let has_other_error = ledger.entries.iter().any(|(_, entry)| {
+        entry.standing(&ledger.rules) == Some((Status::Firing, Severity::Error))
+            && entry.view().is_some_and(|seen| ledger.run_id(&seen.sample.source) == run)
+    });
+    ledger.touch_run(&event.source, |run| run.excuse_test(counted, has_other_error));
+}
+
+/// A summary adds no attempt to a failure, but one that names a test that had flaked tells of a new failure.
+pub(super) fn reopen_flake(ledger: &mut Ledger, id: Id) {
+    ledger.amend(id, |entry| {
+        let attempts = &mut entry.attempts;
+        if attempts.excused > 0 {
+            attempts.in_log = attempts.in_log.max(attempts.excused.saturating_add(1));
+        }
     });
 }
 

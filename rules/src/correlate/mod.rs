@@ -6,6 +6,7 @@
 mod accounts;
 mod batch;
 mod entry;
+mod exit;
 mod failed_test;
 mod held;
 mod intake;

@@ -59,7 +59,7 @@ impl SuiteClaim {
 }
 
 /// Whether the words of one name are the last words of the other.
-fn one_ends_the_other(left: &str, right: &str) -> bool {
+pub(super) fn one_ends_the_other(left: &str, right: &str) -> bool {
     fn words_backwards(name: &str) -> impl Iterator<Item = &str> {
         name.rsplit(|mark: char| !mark.is_alphanumeric()).filter(|word| !word.is_empty())
     }

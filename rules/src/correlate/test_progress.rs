@@ -1,9 +1,10 @@
 //! Where one stream's tests have got to, by what their runners tell, and so which verdict each match waits for.
 
-use flakewatch_parsers::{Failure, Mark, Mention, Moment, RunnerName, Verdict};
+use flakewatch_parsers::{BlockKind, Failure, Mark, Mention, Moment, RunnerName, Verdict};
 use serde::{Deserialize, Serialize};
 
-use super::failed_test::FailedTest;
+use super::exit::{self, Exits};
+use super::failed_test::{self, FailedTest};
 use super::held::Held;
 use super::ledger::Ledger;
 use super::program::Program;
@@ -20,6 +21,7 @@ pub(super) struct TestProgress {
     suites: Vec<Suite>,
     running: Option<RunningTest>,
     pub program: Program,
+    exits: Exits,
     pub steps: Steps,
     held: Held,
     /// The last suite's result only repeats what its failed tests said, such as a timeout.
@@ -47,12 +49,20 @@ fn is_within(name: &str, test: &str) -> bool {
 
 impl TestProgress {
     pub fn is_idle(&self) -> bool {
-        !self.is_in_test() && self.steps == Steps::default() && self.program.is_idle() && self.held.is_empty()
+        self.exits.is_empty()
+            && !self.is_in_test()
+            && self.steps == Steps::default()
+            && self.program.is_idle()
+            && self.held.is_empty()
     }
 
     pub fn bytes(&self) -> usize {
         let running = self.running.as_ref().map_or(0, |test| test.name.len());
-        self.suites.iter().map(Suite::bytes).sum::<usize>() + running + self.program.bytes() + self.held.bytes()
+        self.suites.iter().map(Suite::bytes).sum::<usize>()
+            + running
+            + self.exits.bytes()
+            + self.program.bytes()
+            + self.held.bytes()
     }
 
     pub fn is_in_test(&self) -> bool {
@@ -118,6 +128,9 @@ impl TestProgress {
             Mark::ProgramEnded { suite, passed } => self.end_program(ledger, event, suite.as_deref(), passed, so_far),
             Mark::TestStarted(name) => self.running = Some(RunningTest { runner, name }),
             Mark::TestEnded { test, verdict } => self.end_test(ledger, &runner, &test, verdict),
+            Mark::TestExcused { test, suite, verdict } if self.suite_index(&runner).is_none() => {
+                failed_test::excuse_after_rerun(ledger, event, &test, suite, verdict);
+            }
             _ => {
                 if mark == Mark::TestReported && self.suite_index(&runner).is_none() {
                     self.suites.push(Suite::new(runner.clone()));
@@ -158,6 +171,7 @@ impl TestProgress {
         let unfinished = std::mem::take(&mut self.suites);
         // A program that passed has ended its suites, whatever was printed.
         if passed {
+            self.exits.retract_unfinished(ledger, |_| true);
             self.held.pass(ledger, |_| true);
         } else {
             for mut suite in unfinished {
@@ -167,10 +181,12 @@ impl TestProgress {
             self.held.fail(ledger, &[], |_| true);
         }
         self.running = None;
+        self.exits.end_program();
         std::mem::take(&mut self.program).end(ledger, event, suite, passed);
     }
 
     fn end_test(&mut self, ledger: &mut Ledger, runner: &RunnerName, test: &str, verdict: Verdict) {
+        self.exits.retract_unfinished(ledger, |unfinished| is_within(unfinished, test));
         let suite = self.suite_index(runner);
         let is_own = |owner: Option<&str>| owner.map_or(suite.is_some(), |owner| owner == test);
         if verdict == Verdict::Failed {
@@ -214,7 +230,13 @@ impl TestProgress {
     }
 
     pub fn fail(&mut self, ledger: &mut Ledger, event: &Event, failure: &Failure) {
-        if let Some(at) = self.suite_index(&failure.runner) {
+        if let Some(test) = &failure.test {
+            self.exits
+                .retract_unfinished(ledger, |unfinished| is_within(unfinished, test) || is_within(test, unfinished));
+        }
+        if failure.kind == BlockKind::ProgramExit {
+            self.fail_by_exit(ledger, event, failure);
+        } else if let Some(at) = self.suite_index(&failure.runner) {
             self.suites[at].note_time(event.time);
             self.suites[at].fail(ledger, &mut self.held, event, failure);
         } else {
@@ -226,9 +248,31 @@ impl TestProgress {
         }
     }
 
+    fn fail_by_exit(&mut self, ledger: &mut Ledger, event: &Event, failure: &Failure) {
+        let is_explained = self.program.has_failure || !self.suites.is_empty();
+        if failure.mention == Mention::Unconfirmed && is_explained {
+            return;
+        }
+        let event = exit::with_findings(ledger, event, failure);
+        if failure.test.is_none() {
+            self.exits.file_program(ledger, &event, failure, is_explained);
+            self.program.has_failure |= !event.findings.is_empty();
+            return;
+        }
+        let test = self.exits.failed_test(ledger, &event, failure, is_explained);
+        self.file_outside_suite(ledger, &event, failure, test);
+    }
+
     fn fail_outside_suite(&mut self, ledger: &mut Ledger, event: &Event, failure: &Failure) {
-        self.program.has_failure = true;
         let test = FailedTest::new(ledger, event, failure, None);
+        self.file_outside_suite(ledger, event, failure, test);
+    }
+
+    fn file_outside_suite(&mut self, ledger: &mut Ledger, event: &Event, failure: &Failure, test: Option<FailedTest>) {
+        self.program.has_failure = true;
+        if failure.mention == Mention::Summary {
+            self.exits.retract_program(ledger, failure.suite.as_deref());
+        }
         // Inside another runner's test, whatever waits was printed by this one.
         let is_wrapped = self.running.as_ref().is_some_and(|running| running.runner != failure.runner);
         let is_judged = |owner: Option<&str>| owner.is_some() && (is_wrapped || owner == failure.test.as_deref());
@@ -236,6 +280,9 @@ impl TestProgress {
         let Some(test) = test else { return };
         if matches!(test.suite, SuiteClaim::Awaited(_)) {
             self.program.await_suite(ledger, test.id);
+        }
+        if failure.mention == Mention::Summary && !failure.flaked && !event.from_report {
+            failed_test::reopen_flake(ledger, test.id);
         }
         if failure.mention == Mention::Report && !is_wrapped {
             self.program.count(Verdict::Failed);

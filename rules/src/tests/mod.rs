@@ -1,6 +1,7 @@
 //! Tests of the engine as a whole, and what they share.
 
 mod formats;
+mod go_test;
 mod identity;
 mod links;
 mod live;

@@ -115,7 +115,7 @@ fn a_suite_that_fails_or_stops_with_no_failed_test_is_still_an_error() {
 }
 
 #[test]
-fn a_verbose_go_test_fails_with_what_it_logged_last() {
+fn a_verbose_subtest_fails_with_what_it_logged() {
     let log = "=== RUN   TestA\n=== RUN   TestA/sub\n    a_test.go:8: starting\n    a_test.go:9: the widget a jammed\n--- FAIL: TestA (0.10s)\n    --- FAIL: TestA/sub (0.10s)\nFAIL\n";
     let report = scanned(&[log]);
     assert_eq!(brief(&report.alerts), ["t.jam firing error x1"]);
@@ -140,7 +140,9 @@ fn a_real_error_beside_a_transient_one_in_a_go_test_is_not_excused() {
         format!("--- FAIL: TestA (0.1s)\n    {real}    {jam}FAIL\n"),
         format!("=== RUN   TestA\n    {real}    {jam}--- FAIL: TestA (0.1s)\nFAIL\n"),
     ] {
-        assert_eq!(tests(&log), ["TestA t.jam false"]);
+        let report = scanned(&[&log]);
+        let test = report.alerts.iter().find(|alert| alert.test.is_some()).unwrap();
+        assert_eq!((&*test.fields["message"], report.is_worth_retrying()), ("sum is 41, want 42", false));
     }
     let parent = format!("--- FAIL: TestA (0.1s)\n    --- FAIL: TestA/sub (0.1s)\n        {jam}    {real}FAIL\n");
     assert_eq!(tests(&parent), ["TestA go.test-failed false", "TestA/sub t.jam true"]);

@@ -1,11 +1,13 @@
 //! Go crashes. Only the crashing goroutine is read: the others say nothing about the cause.
 
 mod first_line;
+mod hung_test;
 #[cfg(test)]
 mod tests;
 mod trace;
 
 use first_line::FirstLine;
+use hung_test::{Search, Step};
 use trace::goroutine_header;
 pub(crate) use trace::{Trace, location};
 
@@ -19,8 +21,12 @@ pub(crate) const TEST_RUNNER: RunnerName = RunnerName::new("go_test");
 const MAX_LINES_BEFORE_TRACE: usize = 24;
 /// Log lines of other goroutines allowed in a row inside a trace.
 const MAX_FOREIGN_LINES: usize = 3;
+/// Further lines of a panic's value, which the runtime indents, and how many of them are shown.
+const MAX_VALUE_LINES: usize = 1000;
+const SHOWN_VALUE_LINES: usize = 20;
 const MAX_RUNTIME_STACK_LINES: usize = 400;
 const MAX_RACE_LINES: usize = 2000;
+const MAX_TIMEOUT_LINES: usize = 5000;
 const MAX_MESSAGE_BYTES: usize = 8 << 10;
 
 pub(super) struct GoCrashes;
@@ -53,6 +59,8 @@ enum State {
     Frames,
     /// The race detector's further stacks.
     RestOfRace,
+    /// The other goroutines, after a timeout that names no test.
+    RestOfTimeout,
 }
 
 #[derive(Clone)]
@@ -61,13 +69,17 @@ pub(crate) struct CrashParser {
     message: String,
     trace: Trace,
     /// The test that `go test` says was running when it timed out.
-    pub test: Option<String>,
+    test: Option<String>,
+    /// The panic was caught and raised again, as `go test` does with a test's own.
+    pub is_recovered: bool,
+    value_lines: usize,
+    search: Search,
     state: State,
     margin: Margin,
     /// The first line alone proves a crash. Otherwise a trace must follow.
     is_certain: bool,
     lines_in_state: usize,
-    names_test_next: bool,
+    lists_tests: bool,
 }
 
 impl CrashParser {
@@ -78,11 +90,14 @@ impl CrashParser {
             message: String::new(),
             trace: Trace::default(),
             test: None,
+            is_recovered: message.contains(" [recovered"),
+            value_lines: 0,
+            search: Search::default(),
             state: State::BeforeTrace,
             margin: Margin::default(),
             is_certain,
             lines_in_state: 0,
-            names_test_next: false,
+            lists_tests: false,
         };
         parser.set_message(&message[..goroutine_header(message).unwrap_or(message.len())]);
         // Pasted logs and Events hold a whole trace on one line, with blanks for its line ends.
@@ -109,13 +124,16 @@ impl CrashParser {
     }
 
     pub fn into_crash(self, terminated: bool) -> Option<Crash> {
-        let CrashParser { kind, mut message, trace, is_certain, .. } = self;
+        let CrashParser { kind, mut message, trace, is_certain, test, .. } = self;
         if let (BlockKind::DataRace, Some(frame)) =
             (kind, trace.frames.iter().find(|frame| !frame.function.starts_with("runtime.")))
         {
             message = format!("data race in {}", frame.function);
         }
-        is_certain.then(|| trace.into_crash(kind, message, terminated))
+        let mut crash = is_certain.then(|| trace.into_crash(kind, message, terminated))?;
+        // Every timeout has the alarm's trace, so only the hung test tells one from another.
+        crash.own_frames.extend(test);
+        Some(crash)
     }
 
     fn set_message(&mut self, message: &str) {
@@ -130,6 +148,7 @@ impl CrashParser {
 
     fn before_trace(&mut self, row: &Row<'_>, excerpt: &mut Excerpt) -> Progress {
         let text = row.printed.trim_ascii();
+        self.is_recovered |= text.ends_with(']') && text.contains(" [recovered");
         let is_race_header = self.kind == BlockKind::DataRace && text.contains(" by ") && text.ends_with(':');
         if let Some(at) = goroutine_header(row.printed).or(is_race_header.then_some(0)) {
             self.margin = Margin::new(&row.printed[..at]);
@@ -146,12 +165,17 @@ impl CrashParser {
         } else if self.is_certain && self.trace.push(text, excerpt) {
             // zap prints the frames with no goroutine header.
             self.enter(State::Frames);
-        } else if std::mem::replace(&mut self.names_test_next, text == "running tests:") {
-            self.test = text.split(' ').next().map(str::to_owned);
+        } else if text == "running tests:" {
+            self.lists_tests = true;
+        } else if self.lists_tests && text.ends_with("s)") {
+            self.note_running_test(text);
         } else if self.message.is_empty() && !text.is_empty() {
             self.set_message(text);
         } else if text.starts_with("panic: ") && indent(row.printed) > 0 {
             // The same panic, raised again.
+        } else if self.lines_in_state == 1 && row.printed.starts_with('\t') && self.value_lines < MAX_VALUE_LINES {
+            self.add_to_value(row, excerpt);
+            return Progress::Continue(Use::Shared);
         } else if self.lines_in_state > MAX_LINES_BEFORE_TRACE || self.is_interrupted_by(row) {
             return Progress::EndedBefore;
         } else if !text.is_empty() && !text.starts_with("[signal ") {
@@ -159,6 +183,27 @@ impl CrashParser {
         }
         excerpt.push(row);
         Progress::Continue(Use::Claimed)
+    }
+
+    /// Takes `TestName/sub (10m0s)`. The list is sorted, and a parent only waits for its subtest.
+    fn note_running_test(&mut self, text: &str) {
+        let name = text.split(' ').next().unwrap_or(text);
+        let is_subtest = |parent: &String| name.strip_prefix(parent).is_some_and(|rest| rest.starts_with('/'));
+        if self.test.as_ref().is_none_or(is_subtest) {
+            self.test = Some(name[..name.floor_char_boundary(MAX_MESSAGE_BYTES)].to_owned());
+        }
+        self.lines_in_state = 0;
+    }
+
+    fn add_to_value(&mut self, row: &Row<'_>, excerpt: &mut Excerpt) {
+        (self.lines_in_state, self.value_lines) = (0, self.value_lines + 1);
+        // A line such as "2 errors occurred:" only introduces the next.
+        if self.message.ends_with(':') {
+            self.set_message(&format!("{} {}", self.message, row.printed.trim_ascii()));
+        }
+        if self.value_lines <= SHOWN_VALUE_LINES {
+            excerpt.push(row);
+        }
     }
 
     /// Whether `row` starts something else, which must not be swallowed while a trace is awaited.
@@ -185,9 +230,24 @@ impl CrashParser {
         }
         if text.starts_with("created by ") {
             excerpt.push(row);
+            if self.test.is_none() && self.message.starts_with("test timed out after ") {
+                self.enter(State::RestOfTimeout);
+                return Progress::Continue(Use::Claimed);
+            }
             return Progress::End(Use::Claimed);
         }
         Progress::EndedBefore
+    }
+
+    fn seek_hung_test(&mut self, row: &Row<'_>) -> Progress {
+        match self.search.push(self.margin.strip(row.printed).trim_ascii()) {
+            Step::Found(test) => {
+                self.note_running_test(&test);
+                Progress::End(Use::Claimed)
+            }
+            Step::GoesOn if self.lines_in_state <= MAX_TIMEOUT_LINES => Progress::Continue(Use::Claimed),
+            Step::GoesOn | Step::Ended => Progress::EndedBefore,
+        }
     }
 }
 
@@ -201,6 +261,7 @@ impl BlockParser for CrashParser {
         match self.state {
             State::BeforeTrace | State::RuntimeStack => self.before_trace(row, excerpt),
             State::Frames => self.in_frames(row, excerpt),
+            State::RestOfTimeout => self.seek_hung_test(row),
             State::RestOfRace if row.printed.trim_ascii_end().ends_with("==================") => {
                 Progress::End(Use::Claimed)
             }
@@ -215,8 +276,8 @@ impl BlockParser for CrashParser {
         }
     }
 
-    fn finish(mut self: Box<Self>, terminated: bool) -> Vec<Content> {
-        let test = self.test.take();
+    fn finish(self: Box<Self>, terminated: bool) -> Vec<Content> {
+        let test = self.test.clone();
         let Some(crash) = self.into_crash(terminated) else { return Vec::new() };
         vec![match test {
             Some(test) => Content::Failure(Box::new(timed_out(test, crash))),

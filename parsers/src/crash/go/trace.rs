@@ -75,7 +75,7 @@ pub(crate) fn location(text: &str) -> Option<&str> {
 }
 
 /// `pkg.(*T).Method`, if `text` is that with or without its arguments.
-fn function(text: &str) -> Option<&str> {
+pub(super) fn function(text: &str) -> Option<&str> {
     let text = text.trim_ascii();
     let name = match text.rfind('(').filter(|_| text.ends_with(')')) {
         Some(arguments) => &text[..arguments],
