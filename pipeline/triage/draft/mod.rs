@@ -5,6 +5,7 @@
 
 mod input;
 mod pattern;
+mod stock;
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -85,7 +86,8 @@ impl Drafter<'_> {
         if alert.test.as_ref().is_some_and(|test| self.explained.contains(test)) {
             return Ok(true);
         }
-        for text in excerpts(alert).into_iter().take(MAX_TRIES) {
+        let Some(message) = alert.fields.get("message") else { return Ok(false) };
+        for text in excerpts(message, &alert.evidence).into_iter().take(MAX_TRIES) {
             let shape = Shape::of(text);
             let id = self.free_id(&shape);
             let draft = RuleFile::new(&id, rule_yaml(&id, alert, text, &shape));
@@ -127,13 +129,12 @@ impl Drafter<'_> {
 }
 
 /// The parts of a failure's message that could be its pattern, best first.
-fn excerpts(alert: &Alert) -> Vec<&str> {
-    let Some(message) = alert.fields.get("message") else { return Vec::new() };
-    let message = message.trim_end_matches('…');
+fn excerpts<'a>(message: &'a str, evidence: &'a [String]) -> Vec<&'a str> {
+    let message = stock::before_comparison(message.trim_end_matches('…'));
     // The field has the message's lines joined, and no pattern crosses a line's end.
-    let lines = alert.evidence.iter().map(|line| line.trim().trim_start_matches("[FAILED] "));
+    let lines = evidence.iter().map(|line| line.trim().trim_start_matches("[FAILED] "));
     let mut lines: Vec<&str> = lines.filter(|line| message.contains(line)).chain([message]).map(prose).collect();
-    let is_in_one_line = |text: &str| alert.evidence.iter().any(|line| line.contains(text));
+    let is_in_one_line = |text: &str| evidence.iter().any(|line| line.contains(text));
     lines.sort_by_cached_key(|text| (!is_in_one_line(text), message.find(text), Reverse(text.len())));
 
     let mut excerpts = Vec::new();
@@ -144,13 +145,13 @@ fn excerpts(alert: &Alert) -> Vec<&str> {
         excerpts.push(head(line));
     }
     excerpts.extend(message.split(": ").map(|clause| head(prose(clause))));
-    let letters = |text: &str| Shape::of(text).telling_words().map(str::len).sum::<usize>();
+    let letters = |text: &str| Shape::of(&stock::without_phrases(text)).telling_words().map(str::len).sum::<usize>();
     let mut seen = BTreeSet::new();
     excerpts.retain(|text| seen.insert(*text) && is_balanced(text) && letters(text) >= MIN_TELLING_LETTERS);
     excerpts
 }
 
-/// `text` up to where Gomega's comparison or a dump of a Go struct starts.
+/// `text` up to where a value that Gomega prints or a dump of a Go struct starts.
 fn prose(text: &str) -> &str {
     let is_dump = |&(at, _): &(usize, &str)| {
         let inside = &text[at + 1..];
@@ -158,7 +159,7 @@ fn prose(text: &str) -> &str {
     };
     let dump = text.match_indices('{').find(is_dump).map(|(at, _)| at);
     let value = (text.starts_with('<') && text.contains(">:")).then_some(0);
-    text[..[dump, value, text.find("Expected <")].into_iter().flatten().min().unwrap_or(text.len())].trim()
+    text[..[dump, value].into_iter().flatten().min().unwrap_or(text.len())].trim()
 }
 
 /// A cut inside quotes or braces leaves a pattern that makes no sense to its reader.
@@ -232,4 +233,40 @@ fn rule_yaml(id: &str, alert: &Alert, text: &str, shape: &Shape) -> String {
 
 fn quoted(text: &str) -> String {
     format!("'{}'", printable(text).replace('\'', "''"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The excerpts of a failure that was printed as `text`.
+    fn excerpts_of(text: &str) -> Vec<String> {
+        let message = text.split_whitespace().collect::<Vec<_>>().join(" ");
+        let evidence: Vec<String> = text.lines().map(str::to_owned).collect();
+        excerpts(&message, &evidence).into_iter().map(str::to_owned).collect()
+    }
+
+    #[test]
+    fn a_matchers_own_words_are_no_pattern() {
+        for text in [
+            "Expected\n    <int>: 7\nto be zero-valued",
+            "Timed out after 1.001s.\nExpected\n    <[]string | len:0, cap:0>: nil\nto contain element matching\n    <string>: tea",
+            "Expected\n    <map[string]int | len:0>: {}\nto have key with value\n    <string>: key\nthe missing elements were",
+            "Condition never satisfied",
+            "\"[]\" should have 2 item(s), but has 0",
+            "AssertionError: assert 2 == 3",
+            "expect(received).toStrictEqual(expected) // deep equality",
+            "assertion `left == right` failed\n  left: 2\n right: 3",
+        ] {
+            assert_eq!(excerpts_of(text), [""; 0], "{text}");
+        }
+    }
+
+    #[test]
+    fn the_authors_words_beside_a_matchers_are_a_pattern() {
+        assert_eq!(
+            excerpts_of("the drawer stays open\nExpected\n    <int>: 7\nto be zero-valued"),
+            ["the drawer stays open"]
+        );
+    }
 }
