@@ -133,8 +133,19 @@ pub(crate) fn of_test_failure(test: &str, message: &str, location: &str) -> Id {
     let after_timeout = message
         .strip_prefix("Timed out after ")
         .map_or(message, |rest| rest.split_once(' ').map_or("", |(_, rest)| rest));
-    let says_nothing = after_timeout.is_empty() || after_timeout.starts_with("Expected <");
+    let says_nothing = after_timeout.is_empty() || after_timeout.starts_with("Expected <") || is_stock_message(message);
     of_text([message, file_name(location), if says_nothing { test } else { "" }])
+}
+
+/// Whether a runner says this of every test that hangs or dies, whatever the cause.
+fn is_stock_message(message: &str) -> bool {
+    let is_timeout = ["spec", "node", "suite", "grace period"]
+        .iter()
+        .any(|limit| message.starts_with(&format!("A {limit} timeout occurred")));
+    let is_silent_death = message.strip_prefix("The test process died").is_some_and(|reason| {
+        reason.is_empty() || reason.starts_with(": exit status ") || reason.starts_with(": signal: ")
+    });
+    is_timeout || message.starts_with("Interrupted by Timeout") || message == "Timed out" || is_silent_death
 }
 
 pub(crate) fn file_name(location: &str) -> &str {
@@ -170,6 +181,17 @@ mod tests {
         }
         let of = |test| of_test_failure(test, "Expected <bool>: false to be true", "a_test.go:1");
         assert_ne!(of("one"), of("other"));
+    }
+
+    #[test]
+    fn each_spec_that_hangs_has_a_fingerprint_of_its_own() {
+        for message in ["A spec timeout occurred", "A node timeout occurred", "A suite timeout occurred", "Timed out"] {
+            let of = |test, location| of_test_failure(test, message, location);
+            assert_ne!(of("one", "a_test.go:1"), of("other", "a_test.go:1"), "{message}");
+            assert_eq!(of("one", "a_test.go:1"), of("one", "/src/a_test.go:9"), "{message}");
+        }
+        let of = |test| of_test_failure(test, "Timed out waiting for the till", "a_test.go:1");
+        assert_eq!(of("one"), of("other"));
     }
 
     fn crash(own_frames: &[&str]) -> Crash {
