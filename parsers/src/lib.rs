@@ -31,7 +31,7 @@ pub use line::{Line, is_echo};
 pub use record::{Decoder, Envelope, FieldMapping, Format, Problem, Sink, hides_text, is_binary_record};
 pub use runner::{
     Memories, News, Report, is_report_file, names_a_test, read_report_file, running_test, separates_tests,
-    step_anchors, step_in,
+    step_anchors, step_in, unfinished_test,
 };
 pub use time::{Moment, Stamp};
 

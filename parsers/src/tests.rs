@@ -29,7 +29,7 @@ impl Sink for Assembler {
 pub fn blocks(log: &str) -> Vec<Block> {
     let mut assembler = Assembler::default();
     if is_report_file(log.as_bytes()) {
-        read_report_file(log.as_bytes(), |_| 1, |block| assembler.ended.push(block)).unwrap();
+        read_report_file(log.as_bytes(), |block| assembler.ended.push(block)).unwrap();
     } else {
         let mut decoder = Decoder::default();
         log.lines().for_each(|line| decoder.decode(line.as_bytes(), &Envelope::default(), &mut assembler));

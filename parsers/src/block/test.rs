@@ -25,6 +25,11 @@ pub enum Mark {
     /// With its name, which may be empty. Matches wait for a verdict from here on, and a suite with no end is abandoned.
     SuiteStarted(String),
     SuiteEnded(SuiteResult),
+    /// A runner's closing list of the suites that failed. Its memory tells those that showed no failure as suites.
+    SuitesFailed {
+        names: String,
+        count: u32,
+    },
     /// The test program has exited, and any suite in it has ended. `suite` is that of the failures that await one.
     ProgramEnded {
         suite: Option<String>,
@@ -65,7 +70,15 @@ pub enum Mark {
 
 impl Mark {
     pub fn is_about_suite(&self) -> bool {
-        matches!(self, Mark::SuiteStarted(_) | Mark::SuiteEnded(_) | Mark::ProgramEnded { .. } | Mark::RunsEnded { .. })
+        matches!(
+            self,
+            Mark::SuiteStarted(_) | Mark::SuiteEnded(_) | Mark::SuitesFailed { .. } | Mark::ProgramEnded { .. } | Mark::RunsEnded { .. }
+        )
+    }
+
+    /// Whether it shows that the process of a test with no verdict is gone.
+    pub fn may_follow_death(&self) -> bool {
+        matches!(self, Mark::SuiteStarted(_) | Mark::SuitesFailed { .. } | Mark::ProgramEnded { passed: false, .. })
     }
 
     /// Whether the steps before it are of no further use.
@@ -79,6 +92,7 @@ impl Mark {
             Mark::SuiteStarted(name) | Mark::TestStarted(name) | Mark::TestEnded { test: name, .. } => {
                 [Some(name), None]
             }
+            Mark::SuitesFailed { names, .. } => [None, Some(names)],
             Mark::TestExcused { test, suite, .. } => [Some(test), suite.as_mut()],
             Mark::ProgramEnded { suite, .. } => [None, suite.as_mut()],
             _ => [None, None],

@@ -1,7 +1,7 @@
 //! What a test runner's grammar has beside its blocks.
 
 use crate::block::text::Row;
-use crate::block::{Grammar, Mark, RunnerName, StepLine};
+use crate::block::{Failure, Grammar, Mark, RunnerName, StepLine};
 
 pub(crate) trait Runner: Grammar {
     fn name(&self) -> RunnerName;
@@ -20,6 +20,11 @@ pub(crate) trait Runner: Grammar {
 
     /// The name of the running test, given the lines before a report that lacks one, newest first.
     fn running_test(&self, _earlier: &[&str]) -> Option<String> {
+        None
+    }
+
+    /// The failure of a test that began and has no verdict, and its evidence, given the last lines of its program, newest first.
+    fn unfinished_test(&self, _earlier: &[&str]) -> Option<(Failure, Vec<String>)> {
         None
     }
 

@@ -3,13 +3,17 @@
 //! A runner tells the rest of the program only [`Mark`](crate::Mark)s and [`Failure`](crate::Failure)s.
 
 mod assertion;
+mod cilium;
 mod ginkgo;
 mod go_test;
 mod grammar;
+mod helm_test;
 mod junit;
 mod news;
 mod observed;
+mod openshift;
 mod report_file;
+mod report_text;
 
 use serde::{Deserialize, Serialize};
 
@@ -18,26 +22,28 @@ use news::Memory;
 pub use news::{News, Report};
 pub use report_file::{is_report_file, read_report_file};
 
-use crate::block::StepLine;
+use crate::block::{Block, Content, StepLine};
 
 /// The first that knows a line has it.
-pub(crate) const RUNNERS: &[&dyn Runner] = &[&ginkgo::Ginkgo, &go_test::GoTest];
+pub(crate) const RUNNERS: &[&dyn Runner] =
+    &[&ginkgo::Ginkgo, &go_test::GoTest, &helm_test::HelmTest, &cilium::Cilium, &openshift::OpenShift];
 
 /// What the runners remember of one stream. A runner with nothing to remember has no entry.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, bound(deserialize = "M: Deserialize<'de> + Default"))]
 pub struct Memories<M> {
+    openshift: openshift::RunMemory<M>,
     ginkgo: ginkgo::SpecMemory<M>,
     go_test: go_test::TestMemory<M>,
 }
 
 impl<M: Clone + Default> Memories<M> {
-    fn all(&self) -> [&dyn Memory<M>; 2] {
-        [&self.ginkgo, &self.go_test]
+    fn all(&self) -> [&dyn Memory<M>; 3] {
+        [&self.openshift, &self.ginkgo, &self.go_test]
     }
 
-    fn all_mut(&mut self) -> [&mut dyn Memory<M>; 2] {
-        [&mut self.ginkgo, &mut self.go_test]
+    fn all_mut(&mut self) -> [&mut dyn Memory<M>; 3] {
+        [&mut self.openshift, &mut self.ginkgo, &mut self.go_test]
     }
 
     /// What `news` amounts to, in the light of what came before it.
@@ -82,6 +88,12 @@ pub fn step_in(text: &str) -> Option<StepLine<'_>> {
 /// The name of the running test, given the lines before a report that lacks one, newest first.
 pub fn running_test(earlier: &[&str]) -> Option<String> {
     RUNNERS.iter().find_map(|runner| runner.running_test(earlier))
+}
+
+/// The failure of a test whose process died, given the block that shows it gone and the lines before that, newest first.
+pub fn unfinished_test(end: &Block, earlier: &[&str]) -> Option<Block> {
+    let (failure, evidence) = RUNNERS.iter().find_map(|runner| runner.unfinished_test(earlier))?;
+    Some(Block { content: Content::Failure(Box::new(failure)), evidence, truncated: false, ..*end })
 }
 
 /// Whether what is before this line belongs to another test.

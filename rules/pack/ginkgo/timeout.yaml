@@ -11,6 +11,11 @@ match:
   - 'A {_:node|spec|suite|grace period} timeout occurred'
   - 'Interrupted by Timeout'
   - 'FAIL! - {_:text}Suite Timeout Elapsed'
+  - pattern: '{suite} [Suite did not run because the timeout elapsed]'
+    fields: {message: 'no time was left for a suite'}
+explains:
+  - rules: [ginkgo.suite-failed]
+    on: [source.stream]
 examples:
   match:
     - log: |
@@ -25,6 +30,8 @@ examples:
     - log: 'A node timeout occurred'
     - log: 'FAIL! - Interrupted by Timeout -- 3 Passed | 0 Failed | 0 Pending | 9 Skipped'
     - log: 'FAIL! - Suite Timeout Elapsed -- 3 Passed | 0 Failed | 0 Pending | 9 Skipped'
+    - log: '  cart ./suites/cart [Suite did not run because the timeout elapsed]'
+      fields: {suite: ./suites/cart}
   no_match:
     - '+ ginkgo --timeout=1h --poll-progress-after=5m ./test/e2e'
     - 'Interrupted by User'

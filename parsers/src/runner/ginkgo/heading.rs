@@ -1,8 +1,9 @@
 //! The line with which a spec's report begins.
 
 use super::marks;
-use super::name::node_in;
+use super::name::{is_node, node_in};
 use crate::block::text::duration_ms;
+use crate::time;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Status {
@@ -33,6 +34,9 @@ const SUMMARY_STATUSES: &[(&str, Status)] = &[
     ("[Panic!] ", Status::Panicked),
     ("[Timeout...] ", Status::TimedOut),
 ];
+/// How systemd goes on after its own `[FAILED]`.
+const SYSTEMD_FAILURES: &[&str] =
+    &["Failed to start ", "Failed to mount ", "Failed to listen on ", "Failed unmounting "];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Layout {
@@ -64,7 +68,15 @@ impl<'a> Heading<'a> {
         if !text.contains('[') || !text.bytes().any(|byte| byte.is_ascii_uppercase()) {
             return None;
         }
-        Heading::of_report(text).or_else(|| Heading::of_summary_entry(text)).or_else(|| Heading::of_headless(text))
+        let headless = || Heading::of_headless(text).filter(|heading| !heading.is_systemds());
+        Heading::of_report(text).or_else(|| Heading::of_summary_entry(text)).or_else(headless)
+    }
+
+    /// In a log Ginkgo indents a failure's text, and systemd does not.
+    fn is_systemds(&self) -> bool {
+        self.before.is_empty()
+            && SYSTEMD_FAILURES.iter().any(|start| self.rest.starts_with(start))
+            && place_in(self.rest).is_none()
     }
 
     pub fn of_report(text: &'a str) -> Option<Heading<'a>> {
@@ -121,11 +133,22 @@ pub(super) fn place_in(text: &str) -> Option<usize> {
 }
 
 /// The phase and location of `In [It] at: file.go:12 @ …`, or of the same as a GitHub annotation.
-pub(super) fn failure_place(text: &str) -> Option<(&str, String)> {
+pub(super) fn failure_place(text: &str) -> Option<(&str, Option<String>)> {
+    if let Some(rest) = text.strip_prefix("In [") {
+        let (phase, rest) = rest.split_once("] at: ")?;
+        return Some((phase, rest.split(' ').next().map(str::to_owned)));
+    }
     if let Some(annotation) = text.strip_prefix("::error file=") {
         let (place, rest) = annotation.split_once("::")?;
-        return Some((rest.split(' ').next()?, place.replace(",line=", ":")));
+        return Some((annotated_phase(rest)?, Some(place.replace(",line=", ":"))));
     }
-    let (phase, rest) = text.strip_prefix("In [")?.split_once("] at: ")?;
-    Some((phase, rest.split(' ').next()?.to_owned()))
+    // Actions keeps only an annotation's text in the log. Its page puts `Error: ` before that.
+    Some((annotated_phase(text.strip_prefix("Error: ").unwrap_or(text))?, None))
+}
+
+/// The phase of `It 12/26/26 09:00:37.526`.
+fn annotated_phase(text: &str) -> Option<&str> {
+    let (date_at, _) = text.rmatch_indices(' ').nth(1)?;
+    let (phase, time) = (&text[..date_at], &text[date_at + 1..]);
+    (time::ginkgo(time.as_bytes()).is_ok() && is_node(phase)).then_some(phase)
 }

@@ -12,7 +12,7 @@ use crate::crash::go::location;
 use crate::line::header;
 use crate::time;
 
-pub(super) const NAME: RunnerName = RunnerName::new("ginkgo");
+pub(crate) const NAME: RunnerName = RunnerName::new("ginkgo");
 pub(super) const DELIMITER: &str = "------------------------------";
 const MAX_STEP_BYTES: usize = 512;
 

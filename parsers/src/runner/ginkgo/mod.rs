@@ -1,14 +1,22 @@
 //! Ginkgo, v1 and v2.
 
+mod death;
+mod failed_suites;
 mod heading;
+pub(super) mod json_report;
 mod marks;
 mod memory;
 mod name;
 mod report;
+mod section;
 #[cfg(test)]
 mod tests;
+pub(super) mod verdict;
 
+use death::ExitParser;
+use failed_suites::FailedSuites;
 use heading::Heading;
+pub(super) use marks::NAME;
 pub(super) use memory::SpecMemory;
 pub(super) use name::plain_name;
 use report::SpecParser;
@@ -38,19 +46,28 @@ impl Grammar for Ginkgo {
             " specs ",
             "Test Suite Passed",
             "Test Suite Failed",
+            failed_suites::HEADER,
+            death::PROCESS_EXITED,
             "Destroying namespace ",
             "Collecting events from namespace",
         ]
     }
 
     fn open(&self, row: &Row<'_>) -> Option<Box<dyn BlockParser>> {
-        Some(Box::new(SpecParser::new(Heading::of(row.printed.trim_ascii_end())?)))
+        let text = row.printed.trim_ascii_end();
+        if text == failed_suites::HEADER {
+            return Some(Box::new(FailedSuites::default()));
+        }
+        if let Some(exit) = ExitParser::open(text) {
+            return Some(Box::new(exit));
+        }
+        Some(Box::new(SpecParser::new(Heading::of(text)?)))
     }
 }
 
 impl Runner for Ginkgo {
     fn name(&self) -> RunnerName {
-        marks::NAME
+        NAME
     }
 
     fn mark(&self, row: &Row<'_>) -> Option<Mark> {
@@ -69,6 +86,10 @@ impl Runner for Ginkgo {
         name::running_spec(earlier)
     }
 
+    fn unfinished_test(&self, earlier: &[&str]) -> Option<(Failure, Vec<String>)> {
+        death::dying_spec(earlier)
+    }
+
     fn separates_tests(&self, text: &str) -> bool {
         text.starts_with("--------")
     }
@@ -77,4 +98,14 @@ impl Runner for Ginkgo {
 /// The failure in text that stands alone, as in a JUnit report, if it is Ginkgo's.
 pub(super) fn failure_in(text: &str) -> Option<Failure> {
     SpecParser::read_text(text)
+}
+
+/// What Ginkgo puts before the failure of an attempt that it repeated.
+pub(super) const EARLIER_ATTEMPT: &str = "Failure recorded during attempt ";
+
+/// The text of the first repeated attempt's failure in a spec's `timeline`, as if it had been the last.
+pub(super) fn earlier_attempt_in(timeline: &str) -> Option<String> {
+    let (before, rest) = timeline.split_once(EARLIER_ATTEMPT)?;
+    let (status, (_, text)) = (&before[before.rfind('[')?..], rest.split_once('\n')?);
+    Some(format!("{status}{}", text.split_once("\n< Exit [").map_or(text, |(text, _)| text)))
 }

@@ -22,6 +22,11 @@ const NODES: &[&str] = &[
     "Top Level",
 ];
 
+/// Whether `word` is a kind of node, of a spec or of the suite.
+pub(super) fn is_node(word: &str) -> bool {
+    NODES.contains(&word) || word == "DeferCleanup (Suite)" || (word.ends_with("Suite") && !word.contains(' '))
+}
+
 /// The kind of node that a name marks as failing.
 pub(super) fn node_in(name: &str) -> Option<&'static str> {
     let bracketed = name.split('[').skip(1).filter_map(|part| Some(part.split_once(']')?.0));
@@ -33,8 +38,24 @@ pub(super) fn running_spec(lines: &[&str]) -> Option<String> {
     let count = lines.iter().position(|line| line.trim_ascii_end() == DELIMITER)?;
     let mut lines = lines[..count].to_vec();
     lines.reverse();
-    let parts = lines.chunks_exact(2).take_while(|pair| location(pair[1]).is_some()).map(|pair| pair[0]);
-    Some(plain_name(&parts.collect::<Vec<_>>().join(" "))).filter(|name| !name.is_empty())
+    Some(Title::of(&lines)?.name)
+}
+
+/// What a verbose suite prints when a spec begins: each part of its name, with that part's location below it.
+pub(super) struct Title<'a> {
+    pub name: String,
+    pub location: &'a str,
+    pub lines: usize,
+}
+
+impl<'a> Title<'a> {
+    /// The title with which `lines` start.
+    pub fn of(lines: &[&'a str]) -> Option<Title<'a>> {
+        let pairs = lines.chunks_exact(2).map_while(|pair| Some((pair[0], location(pair[1])?)));
+        let (parts, locations): (Vec<&str>, Vec<&str>) = pairs.unzip();
+        let name = Some(plain_name(&parts.join(" "))).filter(|name| !name.is_empty())?;
+        Some(Title { name, location: locations.last()?, lines: 2 * parts.len() })
+    }
 }
 
 /// A spec's name without the mark of the failing node, which each layout puts in another place.

@@ -6,8 +6,10 @@
 use super::heading::{Heading, Layout, Status, V2_STATUSES, failure_place, place_in};
 use super::marks::{self, DELIMITER, NAME};
 use super::name::{MAX_NAME_BYTES, node_in, plain_name};
+use super::section::Section;
 use crate::block::text::{Excerpt, MAX_BLOCK_BYTES, Margin, Row, indent, is_progress};
 use crate::block::{BlockKind, BlockParser, Content, Failure, Mark, Mention, Progress, Use, Verdict};
+use crate::crash::CRASHES;
 use crate::crash::go::{CrashParser, Trace, location};
 use crate::line::header;
 use crate::runner::assertion;
@@ -26,7 +28,8 @@ const FURTHER_FAILURES: &str = "There were additional failures";
 enum State {
     Name,
     BetweenParts,
-    CapturedOutput,
+    /// With the number of sections that are open: a spec may print groups of its own.
+    CapturedOutput(usize),
     Text,
     /// After the location.
     Details,
@@ -53,6 +56,10 @@ pub(crate) struct SpecParser {
     named_at: Option<usize>,
     /// A shipper has dropped the blank lines that set the parts apart.
     lacks_blanks: bool,
+    /// Where the spec is written, which stands in for a failure's location that the log has lost.
+    spec_location: Option<String>,
+    /// The text is all of one failure, so no line in it starts something else.
+    stands_alone: bool,
 }
 
 impl SpecParser {
@@ -77,6 +84,8 @@ impl SpecParser {
             after_blank: false,
             named_at: None,
             lacks_blanks: false,
+            spec_location: None,
+            stands_alone: false,
         };
         match layout {
             Layout::Summary => parser.name = rest[..rest.floor_char_boundary(MAX_NAME_BYTES)].to_owned(),
@@ -95,6 +104,7 @@ impl SpecParser {
     pub(crate) fn read_text(text: &str) -> Option<Failure> {
         let mut rows = text.trim_ascii_start().lines().map(Row::plain);
         let mut parser = Box::new(SpecParser::new(Heading::of_headless(rows.next()?.printed)?));
+        parser.stands_alone = true;
         let mut excerpt = Excerpt::default();
         rows.find(|row| !matches!(parser.push(row, &mut excerpt), Progress::Continue(_)));
         let Content::Failure(failure) = parser.finish(true).pop()? else { return None };
@@ -104,7 +114,8 @@ impl SpecParser {
     /// Takes `In [It] at: file.go:12`, which ends a failure's text.
     fn set_place(&mut self, text: &str) -> bool {
         let Some((phase, location)) = failure_place(text) else { return false };
-        (self.failure.phase, self.failure.location) = (Some(place_text(phase)), Some(place_text(&location)));
+        let location = location.as_deref().map(place_text).or(self.failure.location.take());
+        (self.failure.phase, self.failure.location) = (Some(place_text(phase)), location.or(self.spec_location.take()));
         self.state = State::Details;
         true
     }
@@ -113,15 +124,21 @@ impl SpecParser {
         let trimmed = text.trim_ascii();
         let is_place =
             location(trimmed).is_some() || trimmed.split_once("] ").is_some_and(|(_, rest)| location(rest).is_some());
+        self.spec_location = location(trimmed).map(place_text).or(self.spec_location.take());
         self.named_at = is_place.then(|| indent(text));
         if !is_place && self.name.len() < MAX_NAME_BYTES {
             self.name.extend([" ", &trimmed[..trimmed.floor_char_boundary(MAX_NAME_BYTES)]]);
         }
     }
 
-    fn captured_line(&mut self, text: &str, excerpt: &mut Excerpt) {
+    fn captured_line(&mut self, text: &str, sections: usize, excerpt: &mut Excerpt) {
         let trimmed = text.trim_ascii();
-        if trimmed.starts_with("<< ") && indent(text) <= self.header_indent + 2 {
+        let section = Section::of(trimmed).filter(|_| indent(text) <= self.header_indent + 2);
+        if section == Some(Section::GroupStart) {
+            self.state = State::CapturedOutput(sections + 1);
+        } else if section == Some(Section::GroupEnd) && sections > 1 {
+            self.state = State::CapturedOutput(sections - 1);
+        } else if matches!(section, Some(Section::End | Section::GroupEnd)) {
             self.state = State::BetweenParts;
             excerpt.lines.append(&mut self.context);
         } else if let Some(attempt) = trimmed.strip_prefix("Attempt #").filter(|rest| rest.contains("Retrying")) {
@@ -176,9 +193,9 @@ impl SpecParser {
         }
     }
 
-    fn is_ended_by(&self, text: &str) -> bool {
+    fn is_ended_by(&self, text: &str, row: &Row<'_>) -> bool {
         let (depth, trimmed) = (indent(text), text.trim_ascii());
-        if trimmed.is_empty() || depth > self.header_indent {
+        if trimmed.is_empty() || depth > self.header_indent || (self.stands_alone && self.state == State::Text) {
             return false;
         }
         let is_next_part = trimmed == DELIMITER
@@ -189,9 +206,16 @@ impl SpecParser {
             || header::parse(trimmed).is_some() || trimmed.starts_with("STEP: ") || trimmed.starts_with("--- ");
         let is_other_status =
             || trimmed.starts_with("[  OK  ]") || V2_STATUSES.iter().any(|(word, _)| trimmed.starts_with(word));
+        // Many programs print `[FAILED]`. Until a location shows the text to be Ginkgo's, it hides nobody else's.
+        let starts_other_block = || {
+            (depth == 0 && self.state == State::Text && self.status == Status::Failed)
+                && (row.is_a_runners() || CRASHES.iter().any(|crashes| crashes.open(row).is_some()))
+        };
         is_next_part
             || match self.layout {
-                Layout::Headless => self.lines > MAX_HEADLESS_LINES || is_log_line() || is_other_status(),
+                Layout::Headless => {
+                    self.lines > MAX_HEADLESS_LINES || is_log_line() || is_other_status() || starts_other_block()
+                }
                 _ => matches!(self.state, State::Details | State::Stack) && is_log_line(),
             }
     }
@@ -217,10 +241,10 @@ impl BlockParser for SpecParser {
             excerpt.push(row);
             return Progress::End(Use::Claimed);
         }
-        if self.is_ended_by(text) {
+        if self.is_ended_by(text, row) {
             return Progress::EndedBefore;
         }
-        let starts_output = self.layout == Layout::V2 && trimmed.ends_with(" >>");
+        let starts_output = self.layout == Layout::V2 && Section::of(trimmed).is_some_and(Section::is_start);
         let starts_text = V2_STATUSES.iter().any(|(word, _)| trimmed.starts_with(word));
         // Each part of a name is indented further than the one before.
         let is_past_name = |named_at: usize| {
@@ -241,12 +265,12 @@ impl BlockParser for SpecParser {
         let mut is_last = false;
         match self.state {
             State::Name => self.name_line(text),
-            State::CapturedOutput => {
-                self.captured_line(text, excerpt);
+            State::CapturedOutput(sections) => {
+                self.captured_line(text, sections, excerpt);
                 return Progress::Continue(Use::Captured);
             }
             State::BetweenParts if starts_output => {
-                self.state = State::CapturedOutput;
+                self.state = State::CapturedOutput(1);
                 return Progress::Continue(Use::Claimed);
             }
             State::BetweenParts if trimmed.is_empty() || self.status == Status::Flaked => {
