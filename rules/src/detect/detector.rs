@@ -10,7 +10,6 @@ use super::assemble::{Assembly, Silence};
 use super::clock::Clock;
 use super::cursor::Cursor;
 use super::flow::{Closing, Flow, Stages};
-use super::line_counter::{LineCounter, count_lines};
 use super::origin::{Input, Origin, Record, RecordFacts, labels_of_key};
 use super::scanner::Scanner;
 use super::surroundings::Past;
@@ -171,7 +170,7 @@ impl Detector {
                 flow.emit(Event { from_report: true, ..event });
             }
         };
-        read_report_file(LineCounter { reader: report, line: 1 }, |counter| counter.line, emit)
+        read_report_file(report, emit)
     }
 
     fn after_decoding(&mut self, scanner: &mut Scanner, position: Position) {
@@ -312,4 +311,8 @@ fn may_hold_many_lines(record: &[u8]) -> bool {
     memchr::memchr2_iter(b'\n', b'\\', record).any(is_line_end)
         || record.starts_with(b"{\"resourceLogs")
         || is_binary_record(record)
+}
+
+fn count_lines(text: &[u8]) -> u64 {
+    memchr::memchr_iter(b'\n', text).count() as u64
 }

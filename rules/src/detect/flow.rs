@@ -2,6 +2,7 @@
 
 use flakewatch_parsers::{
     Block, Content, Decoder, Envelope, Line, LineFate, Mark, Moment, OwnedLabels, Problem, Sink, running_test,
+    unfinished_test,
 };
 
 use super::assemble::{Assembly, OpenStream, OpenStreams, Silence};
@@ -334,6 +335,14 @@ impl<'a> Flow<'a> {
 
     /// Settles the steps and the name that go with a block that has ended, and emits its events.
     fn emit_block(&mut self, id: Id, open: &mut Assembly, mut block: Block, envelope: &Envelope<'_>) {
+        // Noting every test's start would slow healthy logs down, so the one that died is sought afterwards.
+        if matches!(&block.content, Content::Mark(_, mark) if mark.may_follow_death()) {
+            let earlier = self.surroundings().look_back(envelope, |_| false);
+            let earlier: Vec<&str> = earlier.iter().map(|line| line.text.as_str()).collect();
+            if let Some(failure) = unfinished_test(&block, &earlier) {
+                self.emit_block(id, &mut Assembly::default(), failure, envelope);
+            }
+        }
         match &mut block.content {
             // A verbose suite's report of a flake does not repeat its name.
             Content::Failure(failure) if failure.flaked && failure.test.is_none() => {

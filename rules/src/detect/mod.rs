@@ -17,7 +17,6 @@ mod fold;
 pub(crate) mod history;
 mod index;
 mod last_error;
-mod line_counter;
 mod matching;
 pub(crate) mod origin;
 mod retrospect;
