@@ -16,7 +16,7 @@ match:
 extract:
   - '.go:{_:int}:{_:int}: {error:rest}'
 explains:
-  - rules: [ci.run-abandoned]
+  - rules: [ci.run-abandoned, ginkgo.suite-failed]
     on: [source.stream]
 examples:
   match:

@@ -14,7 +14,7 @@ match:
         - 'test timed out after {timeout:duration}'
   - '*** Test killed{_: with quit|}: ran too long ({timeout:duration})'
 explains:
-  - rules: [ci.run-abandoned, go.test-exited]
+  - rules: [ci.run-abandoned, go.test-exited, ginkgo.process-died]
     on: [source.stream]
 examples:
   match:

@@ -1,5 +1,6 @@
 //! Tests of the engine as a whole, and what they share.
 
+mod deaths;
 mod formats;
 mod go_test;
 mod identity;

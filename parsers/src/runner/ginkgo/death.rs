@@ -80,7 +80,8 @@ fn last_words<'a>(output: &[&'a str]) -> Option<&'a str> {
     let line = fatal.or_else(|| newest_first.find(|line| !is_exit(line)))?;
     let is_ginkgos = ["STEP: ", "> Enter [", "< Exit [", "Random Seed: "].iter().any(|start| line.starts_with(start))
         || marks::mark(line).is_some();
-    (!is_ginkgos).then(|| header::message(line))
+    // A location is the end of a dump of goroutines whose start is out of reach.
+    (!is_ginkgos && location(line).is_none()).then(|| header::message(line))
 }
 
 /// What the `ginkgo` command says of a parallel process that died. The suite's summary has named the spec, with no reason.
