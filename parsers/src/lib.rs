@@ -26,6 +26,7 @@ pub use block::{
     Block, BlockKind, Content, Crash, Failure, Frame, Mark, Mention, Position, RunnerName, StepLine, SuiteResult,
     Verdict,
 };
+pub use crash::was_logged;
 pub use labels::{LABEL_NAMES, LabelSet, Labels, OwnedLabels};
 pub use line::{Line, is_echo};
 pub use record::{Decoder, Envelope, FieldMapping, Format, Problem, Sink, hides_text, is_binary_record};

@@ -38,6 +38,9 @@ pub(crate) enum Kind {
     Crash {
         message: Id,
         has_trace: bool,
+        /// Tests print such a crash and go on, so inside a test it is left to the verdict.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        is_survivable: bool,
     },
     Failure(Box<Failure>),
     /// What the stream's open blocks would give if they ended now. Whatever comes of them next replaces it.

@@ -40,6 +40,12 @@ impl Content {
         }
     }
 
+    /// Whether its evidence starts with the lines before it. Before a test's whole report there is only another test's.
+    pub fn needs_context(&self) -> bool {
+        let is_whole_report = matches!(self, Content::Failure(failure) if failure.kind == BlockKind::TestFailure);
+        self.reports_failure() && !is_whole_report
+    }
+
     /// Whether an alert or a run's result may show it, so that it needs a time.
     pub fn is_shown(&self) -> bool {
         match self {

@@ -9,6 +9,9 @@ pub enum BlockKind {
     Panic,
     FatalError,
     DataRace,
+    PythonCrash,
+    JavaCrash,
+    RustPanic,
     SpecFailure,
     SpecTimeout,
     GoTestFailure,
@@ -23,10 +26,16 @@ pub enum BlockKind {
 }
 
 impl BlockKind {
+    /// Whether tests print such a crash and go on, so that inside a test it proves nothing.
+    pub fn is_survived_by_tests(self) -> bool {
+        matches!(self, BlockKind::PythonCrash | BlockKind::JavaCrash | BlockKind::RustPanic)
+    }
+
     /// The fields that such a block may have.
     pub fn fields(self) -> &'static [&'static str] {
         match self {
             BlockKind::Panic | BlockKind::FatalError | BlockKind::DataRace => &["message", "signature"],
+            BlockKind::PythonCrash | BlockKind::JavaCrash | BlockKind::RustPanic => &["message", "signature"],
             BlockKind::SpecFailure | BlockKind::SpecTimeout => &["message", "location", "step", "phase"],
             BlockKind::GoTestFailure => &["test", "message", "location"],
             BlockKind::ProgramExit => &["suite", "message"],

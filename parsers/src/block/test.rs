@@ -72,7 +72,11 @@ impl Mark {
     pub fn is_about_suite(&self) -> bool {
         matches!(
             self,
-            Mark::SuiteStarted(_) | Mark::SuiteEnded(_) | Mark::SuitesFailed { .. } | Mark::ProgramEnded { .. } | Mark::RunsEnded { .. }
+            Mark::SuiteStarted(_)
+                | Mark::SuiteEnded(_)
+                | Mark::SuitesFailed { .. }
+                | Mark::ProgramEnded { .. }
+                | Mark::RunsEnded { .. }
         )
     }
 

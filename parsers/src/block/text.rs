@@ -9,6 +9,9 @@ use crate::time::Stamp;
 pub(crate) const MAX_BLOCK_BYTES: usize = 1 << 20;
 const MAX_EVIDENCE_LINES: usize = 80;
 const MAX_EVIDENCE_BYTES: usize = 24 << 10;
+/// What is shown of a report whose parser chooses the lines.
+const MAX_CHOSEN_LINES: usize = 12;
+const MAX_MESSAGE_BYTES: usize = 1 << 10;
 /// Long enough that a secret which starts in the part shown is still whole when it is redacted.
 const MAX_EVIDENCE_LINE_BYTES: usize = 8 << 10;
 
@@ -76,6 +79,13 @@ impl Margin {
         Margin(if is_margin { prefix.to_owned() } else { String::new() })
     }
 
+    /// The margin and the rest of a line that has `start` at its beginning or after Compose's prefix.
+    pub fn before<'a>(text: &'a str, start: &str) -> Option<(Margin, &'a str)> {
+        let (prefix, rest) = text.split_once(start)?;
+        let is_compose = prefix.strip_suffix("| ").is_some_and(|name| name.split_ascii_whitespace().count() == 1);
+        (prefix.is_empty() || is_compose).then(|| (Margin::new(prefix), rest))
+    }
+
     /// `text` without the margin. Digits may differ, as those of a time do.
     pub fn strip<'a>(&self, text: &'a str) -> &'a str {
         let alike = |(ours, theirs): (u8, u8)| ours == theirs || (ours.is_ascii_digit() && theirs.is_ascii_digit());
@@ -110,6 +120,21 @@ impl Excerpt {
         }
     }
 
+    /// Adds `row` to a short excerpt, while there is room.
+    pub fn choose(&mut self, row: &Row<'_>) {
+        if self.lines.len() < MAX_CHOSEN_LINES {
+            self.push(row);
+        }
+    }
+
+    /// Adds `row` to a short excerpt of a report that ends with its point. The oldest line after the heading makes room.
+    pub fn choose_latest(&mut self, row: &Row<'_>) {
+        while self.lines.len() >= MAX_CHOSEN_LINES || self.evidence_bytes >= MAX_EVIDENCE_BYTES {
+            self.evidence_bytes -= self.lines.remove(1).len();
+        }
+        self.push(row);
+    }
+
     /// As much of `text` as the block may still keep.
     pub fn keep<'a>(&mut self, text: &'a str) -> &'a str {
         let room = MAX_BLOCK_BYTES.saturating_sub(self.kept_bytes);
@@ -133,6 +158,25 @@ impl Excerpt {
 
 pub(crate) fn indent(text: &str) -> usize {
     text.len() - text.trim_ascii_start().len()
+}
+
+/// The first `count` lines of `text` that say anything, as one line.
+pub(crate) fn one_line(text: &str, count: usize) -> String {
+    let lines = text.lines().map(str::trim_ascii).filter(|line| !line.is_empty()).take(count);
+    // A value is cut between words, so that no part of a secret is left for the redactor to miss.
+    let mut joined = String::new();
+    for word in lines.flat_map(|line| line.split(' ')).filter(|word| !word.is_empty()) {
+        if joined.len() > MAX_MESSAGE_BYTES {
+            break;
+        }
+        joined.extend([if joined.is_empty() { "" } else { " " }, word]);
+    }
+    joined.truncate(joined.floor_char_boundary(MAX_EVIDENCE_LINE_BYTES));
+    joined
+}
+
+pub(crate) fn is_number(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 /// `seconds`, as a runner printed them, in milliseconds.

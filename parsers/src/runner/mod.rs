@@ -3,17 +3,26 @@
 //! A runner tells the rest of the program only [`Mark`](crate::Mark)s and [`Failure`](crate::Failure)s.
 
 mod assertion;
+mod cargo_test;
 mod cilium;
 mod ginkgo;
 mod go_test;
 mod grammar;
 mod helm_test;
+mod jest;
 mod junit;
+mod maven;
 mod news;
+mod node_spec;
 mod observed;
 mod openshift;
+mod pytest;
+mod reason;
 mod report_file;
 mod report_text;
+mod roster;
+mod tap;
+mod totals;
 
 use serde::{Deserialize, Serialize};
 
@@ -21,12 +30,24 @@ pub(crate) use grammar::Runner;
 use news::Memory;
 pub use news::{News, Report};
 pub use report_file::{is_report_file, read_report_file};
+use roster::RosterMemory;
 
 use crate::block::{Block, Content, StepLine};
 
 /// The first that knows a line has it.
-pub(crate) const RUNNERS: &[&dyn Runner] =
-    &[&ginkgo::Ginkgo, &go_test::GoTest, &helm_test::HelmTest, &cilium::Cilium, &openshift::OpenShift];
+pub(crate) const RUNNERS: &[&dyn Runner] = &[
+    &ginkgo::Ginkgo,
+    &go_test::GoTest,
+    &helm_test::HelmTest,
+    &cilium::Cilium,
+    &openshift::OpenShift,
+    &pytest::Pytest,
+    &maven::Maven,
+    &cargo_test::CargoTest,
+    &jest::Jest,
+    &tap::Tap,
+    &node_spec::NodeSpec,
+];
 
 /// What the runners remember of one stream. A runner with nothing to remember has no entry.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -35,15 +56,27 @@ pub struct Memories<M> {
     openshift: openshift::RunMemory<M>,
     ginkgo: ginkgo::SpecMemory<M>,
     go_test: go_test::TestMemory<M>,
+    pytest: RosterMemory<pytest::Pytest, M>,
+    maven: RosterMemory<maven::Maven, M>,
+    cargo_test: RosterMemory<cargo_test::CargoTest, M>,
+    jest: RosterMemory<jest::Jest, M>,
 }
 
 impl<M: Clone + Default> Memories<M> {
-    fn all(&self) -> [&dyn Memory<M>; 3] {
-        [&self.openshift, &self.ginkgo, &self.go_test]
+    fn all(&self) -> [&dyn Memory<M>; 7] {
+        [&self.openshift, &self.ginkgo, &self.go_test, &self.pytest, &self.maven, &self.cargo_test, &self.jest]
     }
 
-    fn all_mut(&mut self) -> [&mut dyn Memory<M>; 3] {
-        [&mut self.openshift, &mut self.ginkgo, &mut self.go_test]
+    fn all_mut(&mut self) -> [&mut dyn Memory<M>; 7] {
+        [
+            &mut self.openshift,
+            &mut self.ginkgo,
+            &mut self.go_test,
+            &mut self.pytest,
+            &mut self.maven,
+            &mut self.cargo_test,
+            &mut self.jest,
+        ]
     }
 
     /// What `news` amounts to, in the light of what came before it.

@@ -2,7 +2,7 @@ id: test.failed
 severity: error
 summary: 'Test failed: {message|no message}'
 advice: >-
-  No known failure explains this JUnit test case. Read its message, then the output captured with it and the logs of
+  No known failure explains this test. Read its message, then the output captured with it and the logs of
   what it was testing.
 rank: fallback
 group_by: [location]

@@ -133,7 +133,8 @@ impl Stream {
                 let lines = lines.clone();
                 self.file_lines(ledger, &event, &lines);
             }
-            &mut Kind::Crash { message, has_trace } if self.is_new_crash(message, has_trace) => {
+            Kind::Crash { is_survivable: true, .. } if self.tests.is_in_test() => {}
+            &mut Kind::Crash { message, has_trace, .. } if self.is_new_crash(message, has_trace) => {
                 self.last_crash = has_trace.then_some(message);
                 self.tests.program.has_failure = true;
                 for (finding, rule) in ledger.rules.clone().in_force(&event.findings) {
@@ -250,7 +251,8 @@ impl Stream {
                 let failure = (**failure).clone();
                 return self.failure_previews(ledger, event, failure);
             }
-            &mut Kind::Crash { message, has_trace } if self.is_new_crash(message, has_trace) => None,
+            Kind::Crash { is_survivable: true, .. } if self.tests.is_in_test() => return Vec::new(),
+            &mut Kind::Crash { message, has_trace, .. } if self.is_new_crash(message, has_trace) => None,
             Kind::Lines(lines) => Some(lines.clone()),
             _ => return Vec::new(),
         };

@@ -1,6 +1,6 @@
 //! The match stage: tries the rules on a line or a finished block, and removes the secrets from what they find.
 
-use flakewatch_parsers::{Block, Content, Crash, Failure, Line, Moment};
+use flakewatch_parsers::{Block, Content, Crash, Failure, Line, Moment, was_logged};
 
 use super::assemble::Assembly;
 use super::history::{MAX_LINE_BYTES, shown};
@@ -94,7 +94,12 @@ impl Matching<'_> {
         out: &mut Vec<Event>,
     ) {
         let (mut findings, mut evidence) = (Vec::new(), block.evidence);
-        if block.content.reports_failure() {
+        if let (Content::Crash(crash), Some(before)) = (&block.content, assembly.context.last())
+            && was_logged(crash, before)
+        {
+            return;
+        }
+        if block.content.needs_context() {
             evidence.splice(..0, std::mem::take(&mut assembly.context));
         }
         let kind = match block.content {
@@ -108,7 +113,11 @@ impl Matching<'_> {
                         findings.push(Finding { retry: other.retry && crash.is_complete, ..other });
                     }
                 }
-                Kind::Crash { message: fingerprint::of_text([&*crash.message]), has_trace: !crash.frames.is_empty() }
+                Kind::Crash {
+                    message: fingerprint::of_text([&*crash.message]),
+                    has_trace: !crash.frames.is_empty(),
+                    is_survivable: crash.kind.is_survived_by_tests(),
+                }
             }
             Content::Failure(mut failure) => {
                 if failure.crash.is_some() && !assembly.blocks.has_crash() {

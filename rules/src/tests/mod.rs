@@ -8,6 +8,7 @@ mod links;
 mod live;
 mod pack;
 mod properties;
+mod runners;
 mod shapes;
 mod suites;
 
