@@ -8,9 +8,10 @@ use std::io::{self, Write};
 
 use flakewatch_rules::{printable, shortened};
 
-use super::Findings;
 use super::outline::{Entry, outline};
-use super::wording::{self, Verdict, counted};
+use super::verdict::{Failure, Verdict, failures, verdict};
+use super::wording::{self, counted};
+use super::{Findings, inert};
 
 /// A GitHub comment holds 65,536 characters. This leaves room for the caller's own.
 const MAX_BYTES: usize = 60_000;
@@ -18,11 +19,13 @@ const MAX_BYTES: usize = 60_000;
 const MAX_BYTES_WITH_EVIDENCE: usize = 40_000;
 const MAX_SPAN_BYTES: usize = 400;
 const MAX_TESTS_LISTED: usize = 20;
+const MAX_FAILURE_LIST_BYTES: usize = 15_000;
 
 pub fn write_markdown(out: &mut impl Write, findings: &Findings) -> io::Result<()> {
     let mut page = format!("## flakewatch: {}\n\n", wording::totals(findings.reports()));
-    if let Some(Verdict { answer, reason }) = wording::verdict(findings.reports(), findings.coverage.unread == 0) {
-        page += &format!("**{answer}:** {}.\n\n", prose(&reason));
+    if let Some(Verdict { answer, reason, obstacle }) = verdict(findings.reports(), findings.coverage.unread == 0) {
+        let obstacle = obstacle.map_or(String::new(), |text| format!(" {}", code(text)));
+        page += &format!("**{answer}:** {}{obstacle}.\n\n{}\n", prose(&reason), failure_list(findings));
     }
     let (mut advised, mut left_out) = (HashSet::new(), 0);
     for analysis in &findings.analyses {
@@ -41,6 +44,25 @@ pub fn write_markdown(out: &mut impl Write, findings: &Findings) -> io::Result<(
         page += &format!("**{} left out.** `--format json` prints them all.\n\n", counted(left_out, "more alert"));
     }
     writeln!(out, "{page}<sub>{} {}.</sub>", wording::totals(findings.reports()), wording::extent(&findings.coverage))
+}
+
+fn failure_list(findings: &Findings) -> String {
+    let (mut list, mut unlisted) = (String::new(), 0);
+    for analysis in &findings.analyses {
+        let run = analysis.name.as_ref().map_or(String::new(), |name| format!(" in {}", code(name)));
+        for Failure { test, why, is_transient } in failures(&analysis.report) {
+            if list.len() > MAX_FAILURE_LIST_BYTES {
+                unlisted += 1;
+                continue;
+            }
+            let test = test.map_or(String::new(), |test| format!("**{}**: ", code(test)));
+            list += &format!("- {test}{}{run}{}\n", code(why), if is_transient { " (transient)" } else { "" });
+        }
+    }
+    if unlisted > 0 {
+        list += &format!("- and {}\n", counted(unlisted, "more failure"));
+    }
+    list
 }
 
 fn section(entry: &Entry<'_>, with_advice: bool, with_evidence: bool) -> String {
@@ -71,7 +93,7 @@ fn section(entry: &Entry<'_>, with_advice: bool, with_evidence: bool) -> String 
         alert.links.iter().for_each(|url| item("See", Some(link(url))));
     }
 
-    let evidence: Vec<String> = wording::excerpt(alert, 16).iter().map(|line| printable(line).into_owned()).collect();
+    let evidence: Vec<String> = wording::excerpt(alert, 16).iter().map(|line| inert(line).into_owned()).collect();
     if with_evidence && !evidence.is_empty() {
         let evidence = evidence.join("\n");
         let fence = "`".repeat(longest_backticks(&evidence).max(2) + 1);
@@ -87,7 +109,7 @@ fn longest_backticks(text: &str) -> usize {
 /// A code span that shows `text` as it is.
 fn code(text: &str) -> String {
     let text = shortened(text, MAX_SPAN_BYTES);
-    let text = printable(&text);
+    let text = inert(&text);
     match longest_backticks(&text) {
         0 if !text.is_empty() => format!("`{text}`"),
         longest => format!("{0} {text} {0}", "`".repeat(longest + 1)),

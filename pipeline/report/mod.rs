@@ -5,12 +5,14 @@
 mod markdown;
 mod outline;
 mod text;
+mod verdict;
 mod wording;
 
+use std::borrow::Cow;
 use std::io::{self, BufWriter, Write};
 
 use anstream::{AutoStream, ColorChoice};
-use flakewatch_rules::Report;
+use flakewatch_rules::{Report, printable};
 
 pub use markdown::{prose as markdown_prose, write_markdown};
 pub use text::{write_alert, write_findings, write_text};
@@ -44,7 +46,7 @@ impl Findings {
     }
 
     pub fn is_worth_retrying(&self) -> bool {
-        wording::is_worth_retrying(self.reports())
+        verdict::is_worth_retrying(self.reports())
     }
 }
 
@@ -61,8 +63,21 @@ pub fn stdout() -> impl Write {
 /// One alert a line.
 pub fn write_json(out: &mut impl Write, findings: &Findings) -> io::Result<()> {
     for alert in findings.reports().flat_map(|report| &report.alerts) {
-        serde_json::to_writer(&mut *out, alert)?;
-        writeln!(out)?;
+        // The same string to a JSON reader, and no command to a CI system.
+        writeln!(out, "{}", serde_json::to_string(alert)?.replace("##[", r"##\u005b"))?;
     }
     Ok(())
+}
+
+/// Log text that neither a terminal nor a CI system acts on.
+/// GitHub Actions obeys `##[command]` anywhere in a line, and `::command::` after blanks.
+pub fn inert(text: &str) -> Cow<'_, str> {
+    let mut text = printable(text);
+    if text.contains("##[") {
+        text = text.replace("##[", "## [").into();
+    }
+    if text.trim_start().starts_with("::") {
+        text = text.replacen("::", ": :", 1).into();
+    }
+    text
 }

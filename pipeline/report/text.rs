@@ -4,49 +4,77 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
-use flakewatch_rules::{Alert, Report, Severity, Status, printable, shortened};
+use flakewatch_rules::{Alert, Report, Severity, Status, shortened};
 
-use super::Findings;
 use super::outline::{Entry, outline};
-use super::wording::{self, Verdict};
+use super::verdict::{Failure, Verdict, failures, verdict};
+use super::{Findings, inert, wording};
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
 const ADVICE_COLUMNS: usize = 96;
 const MAX_VALUE_BYTES: usize = 600;
+const MAX_NAME_BYTES: usize = 240;
+const MAX_REASON_BYTES: usize = 160;
 const MAX_INDENTS: usize = 4;
 
 pub fn write_alert(out: &mut impl Write, alert: &Alert) -> io::Result<()> {
-    write_entry(out, &Entry { alert, depth: 0, alike: Vec::new(), suspects: Vec::new() }, true)
+    write_entry(out, &Entry { alert, depth: 0, alike: Vec::new(), suspects: Vec::new() }, true)?;
+    writeln!(out)
 }
 
-/// Root causes with their consequences beneath, the retry verdict and the totals.
+/// The verdict, a line for each failure, and then root causes with their consequences beneath.
 pub fn write_text(out: &mut impl Write, report: &Report) -> io::Result<()> {
-    write_alerts(out, report, &mut HashSet::new())?;
-    write_verdict(out, wording::verdict([report].into_iter(), true))?;
-    writeln!(out, "{BOLD}{}.{BOLD:#}", wording::totals([report].into_iter()))
+    write_verdict(out, verdict([report].into_iter(), true))?;
+    writeln!(out, "{BOLD}{}.{BOLD:#}", wording::totals([report].into_iter()))?;
+    write_failures(out, None, report)?;
+    write_alerts(out, report, &mut HashSet::new())
 }
 
 pub fn write_findings(out: &mut impl Write, findings: &Findings) -> io::Result<()> {
+    write_verdict(out, verdict(findings.reports(), findings.coverage.unread == 0))?;
+    writeln!(out, "{BOLD}{}{BOLD:#} {}.", wording::totals(findings.reports()), wording::extent(&findings.coverage))?;
+    for analysis in &findings.analyses {
+        write_failures(out, analysis.name.as_deref(), &analysis.report)?;
+    }
     let mut advised = HashSet::new();
     for analysis in &findings.analyses {
         if let Some(name) = &analysis.name {
-            writeln!(out, "{BOLD}== {name}:{BOLD:#} {}\n", wording::totals([&analysis.report].into_iter()))?;
+            writeln!(out, "\n{BOLD}== {}:{BOLD:#} {}", inert(name), wording::totals([&analysis.report].into_iter()))?;
         }
         write_alerts(out, &analysis.report, &mut advised)?;
     }
-    write_verdict(out, wording::verdict(findings.reports(), findings.coverage.unread == 0))?;
-    writeln!(out, "{BOLD}{}{BOLD:#} {}.", wording::totals(findings.reports()), wording::extent(&findings.coverage))
+    Ok(())
 }
 
-fn write_verdict(out: &mut impl Write, verdict: Option<Verdict>) -> io::Result<()> {
-    verdict
-        .map_or(Ok(()), |Verdict { answer, reason }| writeln!(out, "{BOLD}{answer}:{BOLD:#} {}.", printable(&reason)))
+fn write_verdict(out: &mut impl Write, verdict: Option<Verdict<'_>>) -> io::Result<()> {
+    let Some(Verdict { answer, reason, obstacle }) = verdict else { return Ok(()) };
+    let obstacle = obstacle.map_or(String::new(), |text| format!(" \"{}\"", inert(&shortened(text, MAX_NAME_BYTES))));
+    writeln!(out, "{BOLD}{answer}:{BOLD:#} {}{obstacle}.", inert(&reason))
+}
+
+fn write_failures(out: &mut impl Write, run: Option<&str>, report: &Report) -> io::Result<()> {
+    let red = AnsiColor::Red.on_default();
+    for Failure { test, why, is_transient } in failures(report) {
+        write!(out, "  {red}✗{red:#} ")?;
+        if let Some(test) = test {
+            write!(out, "{BOLD}{}{BOLD:#}: ", inert(&shortened(test, MAX_NAME_BYTES)))?;
+        }
+        write!(out, "{}", inert(&shortened(why, MAX_REASON_BYTES)))?;
+        let notes = is_transient.then_some("transient".into()).into_iter().chain(run.map(inert));
+        notes.into_iter().try_for_each(|note| write!(out, " {DIM}({note}){DIM:#}"))?;
+        writeln!(out)?;
+    }
+    Ok(())
 }
 
 /// `advised` holds the rules whose advice has been given, which is not repeated.
 fn write_alerts<'a>(out: &mut impl Write, report: &'a Report, advised: &mut HashSet<&'a str>) -> io::Result<()> {
-    outline(&report.alerts).iter().try_for_each(|entry| write_entry(out, entry, advised.insert(&entry.alert.rule)))
+    for entry in outline(&report.alerts) {
+        writeln!(out)?;
+        write_entry(out, &entry, advised.insert(&entry.alert.rule))?;
+    }
+    Ok(())
 }
 
 fn write_entry(out: &mut impl Write, entry: &Entry<'_>, with_advice: bool) -> io::Result<()> {
@@ -54,8 +82,8 @@ fn write_entry(out: &mut impl Write, entry: &Entry<'_>, with_advice: bool) -> io
     let indent = "    ".repeat(entry.depth.min(MAX_INDENTS));
     let lead = indent.get(2..).map_or(String::new(), |indent| format!("{indent}↳ "));
     let (style, state) = (style_of(alert), wording::state(alert));
-    let summary = printable(&alert.summary);
-    writeln!(out, "{lead}{style}{state}[{}]{style:#}{BOLD}: {summary}{BOLD:#}", printable(&alert.rule))?;
+    let summary = inert(&alert.summary);
+    writeln!(out, "{lead}{style}{state}[{}]{style:#}{BOLD}: {summary}{BOLD:#}", inert(&alert.rule))?;
 
     let mut rows = Rows { out, indent: &indent };
     rows.write("test", alert.test.as_deref())?;
@@ -70,7 +98,7 @@ fn write_entry(out: &mut impl Write, entry: &Entry<'_>, with_advice: bool) -> io
     rows.write("from", wording::origin(alert))?;
     rows.write("seen", wording::occurrence(alert))?;
     for line in wording::excerpt(alert, if entry.depth == 0 { 16 } else { 6 }) {
-        writeln!(rows.out, "{indent}  {DIM}│{DIM:#} {}", printable(&line))?;
+        writeln!(rows.out, "{indent}  {DIM}│{DIM:#} {}", inert(&line))?;
     }
     rows.write("cause", alert.caused_by.filter(|_| entry.depth == 0).map(|id| format!("alert {id}")))?;
     rows.write("suspect", entry.suspects.iter().map(|suspect| format!("{}: {}", suspect.rule, suspect.summary)))?;
@@ -83,7 +111,7 @@ fn write_entry(out: &mut impl Write, entry: &Entry<'_>, with_advice: bool) -> io
     rows.write("note", alert.regression.then_some("a regression: the known issue was marked as fixed before this"))?;
     rows.write("muted", alert.mute_reason.as_deref())?;
     let transient = if alert.retry { ", known to be transient" } else { "" };
-    writeln!(out, "{indent}  {DIM}alert {}, fingerprint {}{transient}{DIM:#}\n", alert.id, alert.fingerprint)
+    writeln!(out, "{indent}  {DIM}alert {}, fingerprint {}{transient}{DIM:#}", alert.id, alert.fingerprint)
 }
 
 struct Rows<'a, W> {
@@ -96,7 +124,7 @@ impl<W: Write> Rows<'_, W> {
     fn write(&mut self, mut label: &str, values: impl IntoIterator<Item: AsRef<str>>) -> io::Result<()> {
         for value in values {
             let value = shortened(value.as_ref(), MAX_VALUE_BYTES);
-            writeln!(self.out, "{}  {DIM}{label:<8}{DIM:#}{}", self.indent, printable(&value))?;
+            writeln!(self.out, "{}  {DIM}{label:<8}{DIM:#}{}", self.indent, inert(&value))?;
             label = "";
         }
         Ok(())

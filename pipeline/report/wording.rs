@@ -1,9 +1,8 @@
 //! What the text and Markdown reports both say. Nothing here is escaped yet.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
 
-use flakewatch_rules::{Alert, Id, Outcome, Report, Severity, Status, shortened};
+use flakewatch_rules::{Alert, Outcome, Report, Severity, Status, shortened};
 use indicatif::DecimalBytes;
 
 use super::Coverage;
@@ -84,16 +83,18 @@ pub fn excerpt(alert: &Alert, limit: usize) -> Vec<Cow<'_, str>> {
         .collect()
 }
 
-/// "2 errors (1 failed test), 1 warning".
+/// "2 errors (1 failed test), 1 warning". A log with no error may still be that of a job that failed.
 pub fn totals<'a>(reports: impl Iterator<Item = &'a Report> + Clone) -> String {
     let count = |fits: &dyn Fn(&Alert) -> bool| {
         reports.clone().flat_map(|report| &report.alerts).filter(|alert| fits(alert)).count() as u64
     };
     let firing = |severity| count(&|alert| alert.status == Status::Firing && alert.severity == severity);
     let is_flake = |alert: &Alert| alert.outcome == Some(Outcome::Flaked);
+    let has_passed = reports.clone().all(|report| report.job_passed);
     let mut parts =
         vec![match (firing(Severity::Error), count(&|alert| alert.is_firing_error() && alert.test.is_some())) {
-            (0, _) => "No errors".to_owned(),
+            (0, _) if has_passed => "The job passed".to_owned(),
+            (0, _) => "No failure recognised".to_owned(),
             (errors, 0) => counted(errors, "error"),
             (errors, tests) => format!("{} ({})", counted(errors, "error"), counted(tests, "failed test")),
         }];
@@ -117,57 +118,4 @@ pub fn extent(coverage: &Coverage) -> String {
         }
     }
     text
-}
-
-pub fn is_worth_retrying<'a>(reports: impl Iterator<Item = &'a Report>) -> bool {
-    reports.filter(|report| report.has_errors()).all(Report::is_worth_retrying)
-}
-
-/// Whether a retry is likely to pass, and why. It holds rule ids and no log text.
-pub struct Verdict {
-    pub answer: &'static str,
-    pub reason: String,
-}
-
-/// `None` if nothing failed.
-pub fn verdict<'a>(reports: impl Iterator<Item = &'a Report> + Clone, is_input_whole: bool) -> Option<Verdict> {
-    let (mut transient, mut lasting) = (Vec::new(), Vec::new());
-    for report in reports.clone() {
-        let retriable: HashSet<Id> = report.alerts.iter().filter(|alert| alert.retry).map(|alert| alert.id).collect();
-        let mut causes = HashSet::new();
-        for alert in report.alerts.iter().filter(|alert| alert.is_firing_error()) {
-            match alert.caused_by.into_iter().chain([alert.id]).find(|id| retriable.contains(id)) {
-                Some(cause) => drop(causes.insert(cause)),
-                None => lasting.push(alert),
-            }
-        }
-        transient.extend(report.alerts.iter().filter(|alert| causes.contains(&alert.id)));
-    }
-    if transient.is_empty() && lasting.is_empty() {
-        return None;
-    }
-    if is_input_whole && is_worth_retrying(reports.clone()) {
-        let reason = format!("every error has a cause that is known to be transient ({})", rule_list(&transient));
-        return Some(Verdict { answer: "Worth a retry", reason });
-    }
-    let unseen: u64 = reports.map(|report| u64::from(report.unseen_failures)).sum();
-    let reason = if !lasting.is_empty() {
-        format!("no transient cause is known for {} ({})", counted(lasting.len() as u64, "error"), rule_list(&lasting))
-    } else if unseen > 0 {
-        format!("the suites counted {} that the logs do not show", counted(unseen, "failure"))
-    } else {
-        "part of the input could not be read or kept, and it may hold other failures".to_owned()
-    };
-    Some(Verdict { answer: "No retry", reason })
-}
-
-fn rule_list(alerts: &[&Alert]) -> String {
-    const MAX_RULES: usize = 5;
-    let mut seen = HashSet::new();
-    let mut rules: Vec<&str> =
-        alerts.iter().map(|alert| &*alert.rule).filter(|rule| seen.insert(*rule)).take(MAX_RULES + 1).collect();
-    if let Some(surplus) = rules.get_mut(MAX_RULES) {
-        *surplus = "…";
-    }
-    rules.join(", ")
 }

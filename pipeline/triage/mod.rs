@@ -24,6 +24,7 @@ pub use table::{TrendFormat, write_trends};
 /// The rules that say only that something failed or ran out of time.
 const CATCH_ALL_RULES: &[&str] = &[
     "ci.run-abandoned",
+    "ci.step-failed",
     "ginkgo.eventually-timeout",
     "ginkgo.spec-failed",
     "ginkgo.suite-failed",

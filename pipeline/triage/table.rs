@@ -3,10 +3,11 @@
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
-use flakewatch_rules::{Alert, RunRecord, printable};
+use flakewatch_rules::{Alert, RunRecord};
 
 use super::trends::{Trend, Trends};
 use super::verdict::Verdict;
+use crate::report::inert;
 
 const RUNS_IN_STRIP: usize = 30;
 const NAMES_SHOWN: usize = 3;
@@ -43,9 +44,9 @@ fn write_text(out: &mut impl Write, trends: &Trends) -> io::Result<()> {
             None => AnsiColor::Magenta,
         };
         let style = colour.on_default().bold();
-        writeln!(out, "{style}{:<11}{style:#}  {}", verdict(trend), printable(trend.summary))?;
+        writeln!(out, "{style}{:<11}{style:#}  {}", verdict(trend), inert(trend.summary))?;
         let mut detail = |name: &str, text: &str| {
-            if text.is_empty() { Ok(()) } else { writeln!(out, "{DIM}{name:>11}{DIM:#}  {}", printable(text)) }
+            if text.is_empty() { Ok(()) } else { writeln!(out, "{DIM}{name:>11}{DIM:#}  {}", inert(text)) }
         };
         if trend.verdict.is_some() {
             detail("runs", &format!("{}  {}", strip(trend, trends), figures(trend)))?;
@@ -89,7 +90,7 @@ fn code(text: &str) -> String {
     if text.is_empty() {
         return String::new();
     }
-    format!("`{}`", printable(text).replace('`', "'").replace('|', "¦"))
+    format!("`{}`", inert(text).replace('`', "'").replace('|', "¦"))
 }
 
 pub fn verdict(trend: &Trend) -> String {

@@ -4,7 +4,7 @@
 
 const RUNS_IN_ROW = 30;
 const VERDICTS = ["persistent", "new", "flaky", "gone"];
-const RESULTS = ["failed", "abandoned", "passed"];
+const RESULTS = ["failed", "abandoned", "unknown", "passed"];
 
 /** @typedef {{chips: HTMLElement[], body: HTMLElement, total: number}} Listing */
 
@@ -19,7 +19,7 @@ const KINDS = {
 
 /** @param {Overview} overview */
 function tiles({ runs, groups, failures, unexplained }) {
-  const finished = runs.filter((run) => run.result);
+  const finished = runs.filter((run) => run.result && run.result !== "unknown");
   const passed = finished.filter((run) => run.result === "passed").length;
   /** @type {(route: Partial<Route>, name: string, figure: string, note: string, tone?: string) => HTMLElement} */
   const tile = (route, name, figure, note, tone = "") =>

@@ -20,7 +20,7 @@ interface Run {
   name: string | null;
   pull_request: string | null;
   time: string | null;
-  result: "passed" | "failed" | "abandoned" | null;
+  result: "passed" | "failed" | "abandoned" | "unknown" | null;
   passed: number;
   failed: number;
   flaked: number;
