@@ -42,10 +42,10 @@ pub fn failures(report: &Report) -> Vec<Failure<'_>> {
         .collect()
 }
 
-/// A catch-all rule's summary repeats the test's name, so the test's own message is better.
+/// A catch-all rule's summary only wraps the test's name or its message, so the message alone is better.
 fn why(alert: &Alert) -> &str {
-    let repeats_name = alert.test.as_ref().is_some_and(|test| alert.summary.contains(test.as_str()));
-    alert.fields.get("message").filter(|_| repeats_name).unwrap_or(&alert.summary)
+    let Some((test, message)) = alert.test.as_ref().zip(alert.fields.get("message")) else { return &alert.summary };
+    if alert.summary.contains(test) || alert.summary.ends_with(message) { message } else { &alert.summary }
 }
 
 fn transient_alerts(report: &Report) -> HashMap<Id, &Alert> {

@@ -365,7 +365,7 @@ mod tests {
             metrics.count_run(&first);
             metrics.count_run(&RunUpdate { is_first: false, new_result: false, new_rules: Vec::new(), ..first });
         }
-        assert_eq!(series(&metrics, "runs_total").len(), 3 * (MAX_JOBS + 1));
+        assert_eq!(series(&metrics, "runs_total").len(), 4 * (MAX_JOBS + 1));
         assert_eq!(series(&metrics, r#"runs_seen_total{ci_job="other"} "#), ["7"]);
         assert_eq!(series(&metrics, r#"runs_total{ci_job="other",result="failed"} "#), ["7"]);
         assert_eq!(series(&metrics, r#"runs_hit_total{ci_job="other",rule="a.b"} "#), ["7"]);

@@ -7,3 +7,4 @@ mod reports;
 mod rule_tools;
 mod runs;
 mod support;
+mod verdicts;

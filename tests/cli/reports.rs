@@ -13,6 +13,8 @@ fn errors_come_first_and_lie_beneath_their_cause() {
     folder.pipe(SCAN, log).assert_prints(
         1,
         &[
+            "Worth a retry",
+            "(widgets.supplier-late)",
             "warning[widgets.supplier-late]: The supplier of blue is late\n",
             "\n  ↳ error[widgets.sync-failed]: Widget blue failed to sync: no gears\n",
             "at      (stdin):3\n",
@@ -21,8 +23,6 @@ fn errors_come_first_and_lie_beneath_their_cause() {
             "advice  Look at the <widget>'s status.\n",
             "see     https://example.com/widgets\n",
             "\nwarning[widgets.supplier-late]: The supplier of red is late\n",
-            "Worth a retry",
-            "(widgets.supplier-late)",
             "1 error, 2 warnings in 1 file",
         ],
     );
@@ -104,7 +104,7 @@ fn log_text_cannot_leave_its_code_span_or_fence() {
         1,
         &[&format!("``` Widget a failed to sync: {hostile} ```\n"), &format!("\n`````text\n{log}`````\n")],
     );
-    assert_eq!(scan.stdout.matches("@team").count(), 2);
+    assert_eq!(scan.stdout.matches("@team").count(), 4);
 }
 
 #[test]

@@ -52,6 +52,8 @@ pub(crate) struct StackTrace {
     pub message_lines: usize,
     /// Further exceptions were suppressed in favour of this one.
     pub has_suppressed: bool,
+    /// Every frame is evidence, and not only the program's first few.
+    shows_all: bool,
     is_in_cause: bool,
     frames_shown: usize,
 }
@@ -68,12 +70,18 @@ fn is_own(frame: &Frame) -> bool {
 }
 
 impl StackTrace {
+    pub fn shown_whole() -> StackTrace {
+        StackTrace { shows_all: true, ..StackTrace::default() }
+    }
+
     /// Returns whether `text`, which is that of `row`, is part of the trace.
     pub fn push(&mut self, text: &str, row: &Row<'_>, excerpt: &mut Excerpt) -> bool {
         let text = text.trim_ascii();
         if let Some(frame) = frame(text) {
             self.message_lines = 0;
-            if is_own(&frame) && self.frames_shown < if self.is_in_cause { 1 } else { Crash::OWN_FRAMES } {
+            if self.shows_all {
+                excerpt.push(row);
+            } else if is_own(&frame) && self.frames_shown < if self.is_in_cause { 1 } else { Crash::OWN_FRAMES } {
                 self.frames_shown += 1;
                 excerpt.choose(row);
             }
@@ -94,7 +102,7 @@ impl StackTrace {
             return false;
         }
         if self.message_lines < SHOWN_MESSAGE_LINES && !text.is_empty() {
-            excerpt.choose(row);
+            if self.shows_all { excerpt.push(row) } else { excerpt.choose(row) }
         }
         self.message_lines += 1;
         excerpt.append(&mut self.text, text);

@@ -15,11 +15,12 @@ examples:
         make: *** [Makefile:9: verify] Error 1
       fields: {message: api/zz_generated.go is out of date}
     - log: 'error: timed out waiting for a volunteer'
+    - log: |
+        make: *** [Makefile:9: lint] Error 1
+        Job succeeded
+      severity: info
   no_match:
     - |
       --- FAIL: TestCart (0.01s)
       FAIL
       make: *** [Makefile:9: test] Error 1
-    - |
-      make: *** [Makefile:9: lint] Error 1
-      Job succeeded

@@ -35,6 +35,7 @@ unless:
   # A library's log line starts with its place in the module cache, which has a version in it too.
   - '@v{_}.go:{_:int}: {_:Get |read|stream error}'
 extract:
+  - '.go:{_:int}:{_:int}: {module}@v{_}: '
   - '{module}@v{_}: '
 explains:
   - rules: [go.build-failed]

@@ -18,6 +18,9 @@ match:
   # npm, Yarn and pnpm
   - '{^}npm {_:ERR!|error} {_:code ELIFECYCLE|Lifecycle script |Test failed.}'
   - '{_:error|ELIFECYCLE}{_:text}Command failed with exit code {code:int}.{$}'
+  # ESLint and golangci-lint
+  - regex: '^✖ \d+ problems? \([1-9]\d* error'
+  - regex: '^[1-9]\d* issues:\s*$'
   # tox and Rake
   - '{^}evaluation failed :('
   - '{^}ERROR: {_:text}: commands failed{$}'
@@ -35,6 +38,8 @@ examples:
     - log: 'npm error Lifecycle script `lint` failed with error:'
     - log: 'error Command failed with exit code 2.'
     - log: ' ELIFECYCLE  Command failed with exit code 2.'
+    - log: '✖ 3 problems (2 errors, 1 warning)'
+    - log: '2 issues:'
     - log: '  evaluation failed :( (4.20 seconds)'
     - log: 'ERROR:   py311: commands failed'
     - log: 'rake aborted!'

@@ -16,12 +16,10 @@ match:
   - '{^}Traceback (most recent call last):'
   - '{^}Exception in thread "'
   - '{^}thread ''{_:text} panicked at '
-  # Compilers and linters
+  # Compilers
   - regex: '^error\[E\d+\]: '
   - regex: '^\S+:\d+(?::\d+)?: (?:fatal )?error: '
   - regex: '^\S+(?::| -) error TS\d+: '
-  - regex: '^✖ \d+ problems? \([1-9]\d* error'
-  - regex: '^[1-9]\d* issues:\s*$'
 examples:
   match:
     - log: 'error: timed out waiting for the condition'
@@ -37,8 +35,6 @@ examples:
     - log: 'error[E0308]: mismatched types'
     - log: 'cart.c:4:1: error: expected declaration'
     - log: 'cart.ts(4,1): error TS2304: Cannot find name ''sum''.'
-    - log: '✖ 3 problems (2 errors, 1 warning)'
-    - log: '2 issues:'
   no_match:
     - '{"level":"info","msg":"retrying","err":"error: busy"}'
     - '    sum_test.go:9: loading fixtures'

@@ -68,6 +68,8 @@ enum Judgement {
     /// It may be another failure, so a retry may not help.
     Doubtful,
     Failure,
+    /// The job failed for no reason that this stream shows.
+    BareEnd,
 }
 
 impl Accounts {
@@ -92,6 +94,9 @@ impl Accounts {
     pub fn learn(&mut self, ledger: &mut Ledger) {
         let mut touched = std::mem::take(&mut ledger.touched);
         for id in touched.drain(..) {
+            if step_alert::review_bare_end(ledger, id) == Some(id) {
+                continue;
+            }
             let Some(entry) = ledger.entries.get(id) else { continue };
             if entry.is_doubt(&ledger.rules) {
                 if self.doubts.len() < MAX_ERRORS && !self.doubts.contains(&id) {
@@ -169,6 +174,7 @@ impl Accounts {
                 self.explain_again(ledger, event, sign);
             }
             Judgement::Failure => self.raise(ledger, event, sign),
+            Judgement::BareEnd => step_alert::add_bare_end(ledger, event, sign),
         }
         self.learn(ledger);
         self.age_errors(Since::StepStart);
@@ -193,11 +199,10 @@ impl Accounts {
         }
         if !has_errors(scope) {
             let is_bare = sign.of_step.as_ref().is_none_or(|reason| reason.weight == 0);
-            let is_told_elsewhere = is_of_job && is_bare && ledger.has_error_in_run(&event.source);
-            return if is_told_elsewhere || sign.teller == Teller::ExitStatus {
-                Judgement::AccountedFor
-            } else {
-                Judgement::Failure
+            return match sign.teller {
+                Teller::ExitStatus => Judgement::AccountedFor,
+                _ if is_of_job && is_bare => Judgement::BareEnd,
+                _ => Judgement::Failure,
             };
         }
         if is_of_job && self.worst >= Some(SignKind::StepFailed) {

@@ -80,12 +80,6 @@ impl Ledger {
         self.id(source, ["run"])
     }
 
-    pub fn has_error_in_run(&self, source: &Source) -> bool {
-        let run = self.run_id(source);
-        let is_in_run = |entry: &Entry| entry.view().is_some_and(|seen| self.run_id(&seen.sample.source) == run);
-        self.entries.iter().any(|(_, entry)| !entry.expired && entry.is_firing_error(&self.rules) && is_in_run(entry))
-    }
-
     pub fn match_id(&self, event: &Event, finding: &Finding, rule: &Rule) -> Id {
         let key = |name: &String| value_of(name, &finding.fields, &event.source, event.stream).unwrap_or_default();
         let keys: Vec<String> = rule.group_by.iter().map(key).collect();

@@ -3,13 +3,14 @@
 use flakewatch_parsers::BlockKind;
 use serde::{Deserialize, Serialize};
 
+use super::entry::Entry;
 use super::ledger::Ledger;
-use super::sightings::Sightings;
+use super::sightings::{Grade, Sightings};
 use crate::event::Kind;
 use crate::language::fields::fields_from;
 use crate::language::matcher::BlockView;
 use crate::sign::{Reason, Sign};
-use crate::{Event, Id, RunResult};
+use crate::{Event, Id, RunResult, Source};
 
 /// What only a failed step's entry has.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -86,6 +87,35 @@ pub(super) fn add(ledger: &mut Ledger, id: Id, event: &Event, sign: &Sign, reaso
         step => *step = Some(facts),
     });
     ledger.touch_run(&event.source, |run| run.end_with(RunResult::Failed, event.time));
+}
+
+fn bare_end_id(ledger: &Ledger, source: &Source) -> Id {
+    ledger.id(source, ["bare end"])
+}
+
+/// A job's closing line that gives no reason. Another log of its run may give one.
+pub(super) fn add_bare_end(ledger: &mut Ledger, event: &Event, sign: &Sign) {
+    add(ledger, bare_end_id(ledger, &event.source), event, sign, sign.of_step.as_ref());
+}
+
+/// A bare end is an error only while its run has no other, whichever arrives first.
+/// Returns the id of the one in the run of `touched`, if it has one.
+pub(super) fn review_bare_end(ledger: &mut Ledger, touched: Id) -> Option<Id> {
+    let may_matter = |entry: &&Entry| entry.is_test() || entry.step.is_some() || entry.is_firing_error(&ledger.rules);
+    let source = &ledger.entries.get(touched).filter(may_matter)?.view()?.sample.source;
+    let (id, run) = (bare_end_id(ledger, source), ledger.run_id(source));
+    let end = ledger.entries.get(id).filter(|end| !end.expired)?;
+    let is_other_error = |&(other, entry): &(Id, &Entry)| {
+        let is_in_run = || entry.view().is_some_and(|seen| ledger.run_id(&seen.sample.source) == run);
+        other != id && !entry.expired && entry.is_firing_error(&ledger.rules) && is_in_run()
+    };
+    let known = end.superseded_by.and_then(|other| Some((other, ledger.entries.get(other)?)));
+    let other = known.into_iter().chain(ledger.entries.iter()).find(is_other_error).map(|(other, _)| other);
+    if other != end.superseded_by || touched == id {
+        let grade = if other.is_some() { Grade::Superseded } else { Grade::Live };
+        ledger.amend(id, |end| (end.seen, end.superseded_by) = (end.seen.take().map(|seen| seen.graded(grade)), other));
+    }
+    Some(id)
 }
 
 /// The job failed with no sign of it. A file's last lines are only a guess at why, so they earn no retry.

@@ -433,6 +433,9 @@ impl<'a> Flow<'a> {
         let mut around = Surroundings { past: &mut stages.past, record, decoder: late_decoder, zone: &settings.zone };
         let matching = Matching { index, redactor: &settings.redactor, selector };
         let mut event = matching.line_event(findings, line, place, || around.context(envelope));
+        if let Some(baseline) = &settings.baseline {
+            matching.leave_out_routine(&mut event, baseline);
+        }
         if let Kind::Lines(lines) = &mut event.kind {
             lines.test = envelope.test.map(|test| settings.redactor.clean(test, MAX_NAME_BYTES));
         }

@@ -34,9 +34,11 @@ impl LastError {
 /// Whether `line` may be more of the error before it: its detail, the tool's usage, or its exit.
 pub(super) fn continues_error(line: &Line<'_>) -> bool {
     const USAGE: [&str; 6] = ["Usage:", "Flags:", "Global Flags:", "Run '", "See '", "##[endgroup]"];
+    // Ansible goes on with its other hosts and items before it sums up.
+    const OTHER_HOSTS: [&str; 3] = ["ok: [", "changed: [", "skipping: ["];
     let text = line.printed;
     text.is_empty()
         || text.starts_with([' ', '\t', '*'])
-        || USAGE.iter().any(|start| text.starts_with(start))
+        || USAGE.iter().chain(&OTHER_HOSTS).any(|start| text.starts_with(start))
         || (line.stamp().is_none() && Cue::of(&OutputLine::new(shown(line))) >= Cue::Closing)
 }

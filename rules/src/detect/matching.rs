@@ -7,6 +7,7 @@ use super::history::{MAX_LINE_BYTES, shown};
 use super::index::Index;
 use super::select::{Selection, Selector};
 use crate::event::{Finding, Kind, Lines, Role};
+use crate::explanation::{Cue, OutputLine};
 use crate::language::fields::fields_from;
 use crate::language::matcher::BlockView;
 use crate::language::spec::Rank;
@@ -180,9 +181,18 @@ impl Matching<'_> {
     pub fn leave_out_routine(&self, event: &mut Event, baseline: &Baseline) {
         let is_unexplained =
             self.index.rules.in_force(&event.findings).all(|(_, rule)| rule.spec.rank == Rank::Fallback);
-        if let (Kind::Failure(failure), true) = (&event.kind, is_unexplained) {
-            let is_message = |line: &str| failure.message.as_ref().is_some_and(|message| line.contains(message));
-            event.evidence.retain(|line| is_message(line) || !baseline.knows(line));
+        let is_news = |line: &String| !baseline.knows(line) || Cue::of(&OutputLine::new(line)) == Cue::Frame;
+        match &event.kind {
+            Kind::Failure(failure) if is_unexplained => {
+                let is_message = |line: &str| failure.message.as_ref().is_some_and(|message| line.contains(message));
+                event.evidence.retain(|line| is_message(line) || is_news(line));
+            }
+            Kind::Lines(_) => {
+                let matching_line = event.evidence.pop();
+                event.evidence.retain(is_news);
+                event.evidence.extend(matching_line);
+            }
+            _ => {}
         }
     }
 

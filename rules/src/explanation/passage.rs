@@ -21,6 +21,7 @@ const LOOSE_DETAIL: usize = 3;
 const LOOSE_DETAIL_WITH_BASELINE: usize = 10;
 /// How many of its last lines stand for a step that names no failure.
 const LAST_WORDS: usize = 6;
+const MOST_TABLE_LINES: usize = 30;
 const SHORT_MESSAGE: usize = 3;
 
 /// Positions in the step's output, in order.
@@ -44,9 +45,9 @@ pub(super) fn choose(lines: &[Line], has_baseline: bool) -> Vec<usize> {
     let heavy = weighed.into_iter().filter(|(weight, _)| *weight >= least_weight).flat_map(|(_, passage)| passage);
 
     let mut seen = HashSet::default();
-    let mut shown: Vec<usize> =
-        heavy.filter(|&at| seen.insert(lines[at].text)).take(MOST_LINES - LAST_WORDS - 1).collect();
+    let mut shown: Vec<usize> = heavy.filter(|&at| seen.insert(lines[at].text)).take(MOST_LINES - 1).collect();
     if !shown.iter().any(|&at| lines[at].cue >= Cue::Failure) {
+        shown.truncate(MOST_LINES - LAST_WORDS - MOST_TABLE_LINES - 1);
         shown.extend(last_words(lines));
     }
     shown.sort_unstable();
@@ -139,7 +140,13 @@ fn weight(lines: &[Line], passage: &[usize], repeats: &HashMap<u64, f32>) -> f32
 
 /// The last lines that are neither progress nor a closing line, or failing that the last of any kind.
 fn last_words(lines: &[Line]) -> Vec<usize> {
-    let last = (0..lines.len()).rev().filter(|&at| lines[at].cue != Cue::Closing).take(LAST_WORDS);
-    let telling: Vec<usize> = last.clone().filter(|&at| lines[at].cue != Cue::Routine).collect();
+    let has_words = |&at: &usize| lines[at].cue != Cue::Closing && lines[at].text.contains(char::is_alphanumeric);
+    let newest_first = (0..lines.len()).rev().filter(has_words);
+    let last = newest_first.clone().take(LAST_WORDS);
+    // The end of a table makes no sense without its start.
+    let is_row = |&at: &usize| lines[at].text.starts_with(['│', '|']);
+    let is_in_table = last.clone().last().is_some_and(|at| is_row(&at));
+    let rows = newest_first.skip(LAST_WORDS).take_while(|at| is_in_table && is_row(at)).take(MOST_TABLE_LINES);
+    let telling: Vec<usize> = last.clone().chain(rows).filter(|&at| lines[at].cue != Cue::Routine).collect();
     if telling.is_empty() { last.filter(|&at| !lines[at].is_known).take(2).collect() } else { telling }
 }

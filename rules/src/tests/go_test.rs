@@ -75,6 +75,7 @@ fn a_test_with_no_result_is_an_error_until_one_comes() {
     for (end, expected) in [("--- PASS: TestB (9000.00s)\n", &[][..]), (failed, &["go.test-failed TestB: no stock"])] {
         let mut live = Live::new(&PACK);
         live.send(start);
+        live.wait(1000);
         live.wait(10 * MINUTE);
         live.wait(130 * MINUTE);
         assert_eq!(errors(live.alerts()).len(), 1);

@@ -10,6 +10,7 @@ mod pack;
 mod properties;
 mod runners;
 mod shapes;
+mod signs;
 mod suites;
 
 use std::collections::BTreeMap;

@@ -73,6 +73,14 @@ fn essence(report: &Report) -> Vec<(String, Fields, Option<String>, u64)> {
     alerts
 }
 
+/// The same, less what is found by reading back, which sees neither joined lines nor those before a restart.
+fn essence_without_looking_back(mut report: Report) -> Vec<(String, Fields, Option<String>, u64)> {
+    let looks_back =
+        |rule: &str| rule.starts_with("sign.") || ["ci.step-failed", "ginkgo.process-died"].contains(&rule);
+    report.alerts.retain(|alert| !looks_back(&alert.rule));
+    essence(&report)
+}
+
 fn outcome<'a>(alerts: impl IntoIterator<Item = &'a Alert>) -> Vec<String> {
     let mut alerts: Vec<&Alert> = alerts.into_iter().collect();
     alerts.sort_by_key(|alert| alert.id);
@@ -110,7 +118,11 @@ proptest! {
 
     #[test]
     fn wrapping_escaping_colouring_and_splitting_change_no_alert(log in log(), wrapper in 1..7usize, cut in 3..60usize) {
-        let alerts = |log: &str| essence(&correlate(&PACK, events(&PACK, "a.log", log), true));
+        let keeps_lines = [1, 3, 4].contains(&wrapper);
+        let alerts = |log: &str| {
+            let report = correlate(&PACK, events(&PACK, "a.log", log), true);
+            if keeps_lines { essence(&report) } else { essence_without_looking_back(report) }
+        };
         prop_assert_eq!(alerts(&wrap(&log, wrapper, cut)), alerts(&log));
     }
 
@@ -175,7 +187,7 @@ proptest! {
             }
             detector.finish(&mut scanner);
             all.extend(detector.take_events());
-            (essence(&correlate(&PACK, all, true)), counted + detector.take_tally().records)
+            (essence_without_looking_back(correlate(&PACK, all, true)), counted + detector.take_tally().records)
         };
         prop_assert_eq!(read(interval), read(usize::MAX));
     }

@@ -49,8 +49,9 @@ fn every_failed_test_is_one_short_alert_and_there_is_no_other() {
         let found = (with_outcome(&alerts, Outcome::Failed), with_outcome(&alerts, Outcome::Flaked), errors);
         assert_eq!(found, (failed, flaked, failed + flaked), "{name}: {:?}", brief(&alerts));
         let has_reruns = name.starts_with("maven") && flaked > 0;
+        let most_lines = if name.starts_with("maven") { 84 } else { 16 };
         let mut tests = alerts.iter().filter(|alert| alert.test.is_some());
-        assert!(tests.all(|alert| (alert.count == 1 || has_reruns) && alert.evidence.len() <= 13), "{name}");
+        assert!(tests.all(|alert| (alert.count == 1 || has_reruns) && alert.evidence.len() <= most_lines), "{name}");
     }
 }
 
@@ -137,6 +138,13 @@ fn a_report_that_comes_after_the_verdict_still_says_why() {
         assert_eq!(of_test(&log, test).fields["message"], message);
     }
     assert_eq!(of_test(&recorded("pytest-xdist.log"), "test_broken").fields["message"], "assert 2 == 3");
+}
+
+#[test]
+fn the_errors_that_a_failed_test_captured_are_evidence() {
+    let evidence = of_test(&recorded("pytest-doctest.log"), "test_fetch").evidence.join("\n");
+    assert!(evidence.contains("server closed the connection") && evidence.contains("no prices after 3 tries"));
+    assert!(!evidence.contains("fetching the price list"), "{evidence}");
 }
 
 #[test]

@@ -22,7 +22,7 @@ impl ReportParser {
         let name = name.trim_ascii().trim_end_matches(" --");
         let duration_ms = took.split(' ').next().and_then(duration_ms);
         let failure = Failure { duration_ms, ..lines::failure_named(name) };
-        (!name.is_empty()).then(|| ReportParser { failure, trace: StackTrace::default() })
+        (!name.is_empty()).then(|| ReportParser { failure, trace: StackTrace::shown_whole() })
     }
 }
 

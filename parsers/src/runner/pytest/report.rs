@@ -10,6 +10,7 @@ use crate::runner::roster::RosterRunner;
 const MAX_FOREIGN_LINES: usize = 40;
 const MAX_CAPTURED_LINES: usize = 20_000;
 const SHOWN_ERROR_LINES: usize = 4;
+const SHOWN_CAPTURED_ERRORS: usize = 3;
 /// Reports are held until the summary, so each must be small.
 const MAX_ERROR_BYTES: usize = 2 << 10;
 
@@ -23,6 +24,9 @@ pub(super) struct ReportParser {
     is_native: bool,
     foreign_lines: usize,
     captured_lines: Option<usize>,
+    captured_errors: usize,
+    /// A doctest's report is its source, and then what went wrong up to its place.
+    is_doctest: bool,
 }
 
 /// The file and line of `tests/test_cart.py:7: AssertionError`, `….py:7: in total` or `  File "….py", line 7, in total`.
@@ -51,6 +55,8 @@ impl ReportParser {
             is_native: false,
             foreign_lines: 0,
             captured_lines: None,
+            captured_errors: 0,
+            is_doctest: title.starts_with("[doctest] "),
         })
     }
 
@@ -80,6 +86,33 @@ impl ReportParser {
         if is_test_module && !is_collected_file && self.failure.suite.is_none() {
             let path = if file.starts_with(['/', '.']) { name } else { file };
             self.failure.suite = Some(one_line(&lines::module(path), 1));
+        }
+    }
+
+    fn read_doctest(&mut self, text: &str, row: &Row<'_>, excerpt: &mut Excerpt) {
+        let starts_error = ["Expected:", "Expected nothing", "Differences (", "UNEXPECTED EXCEPTION: "];
+        let is_place = text.ends_with(": DocTestFailure") || text.ends_with(": UnexpectedException");
+        if let Some((file, line)) = frame(text).filter(|_| is_place) {
+            self.add_frame(file, line, row, excerpt);
+            (self.is_doctest, self.error_lines) = (false, 0);
+        } else if text == "Traceback (most recent call last):" {
+            self.error_lines = 0;
+        } else if self.error_lines > 0 || starts_error.iter().any(|start| text.starts_with(start)) {
+            self.add_error_line(text.trim_start_matches("UNEXPECTED EXCEPTION: "), row, excerpt);
+        } else if text.contains(" >>> ") {
+            excerpt.choose_latest(row);
+        }
+    }
+
+    /// The program under test often says more than the assertion that it made fail.
+    fn read_captured(&mut self, text: &str, row: &Row<'_>, excerpt: &mut Excerpt) {
+        let is_level = |word: &str| ["ERROR", "FATAL", "CRITICAL"].contains(&word.trim_matches(['[', ']', ':']));
+        if self.captured_errors < SHOWN_CAPTURED_ERRORS
+            && text.split_ascii_whitespace().take(4).any(is_level)
+            && !excerpt.lines.iter().any(|shown| shown == row.printed)
+        {
+            self.captured_errors += 1;
+            excerpt.push(row);
         }
     }
 
@@ -129,10 +162,19 @@ impl BlockParser for ReportParser {
         }
         if let Some(count) = &mut self.captured_lines {
             *count += 1;
-            return if *count > MAX_CAPTURED_LINES { Progress::EndedBefore } else { Progress::Continue(Use::Captured) };
+            if *count > MAX_CAPTURED_LINES {
+                return Progress::EndedBefore;
+            }
+            self.read_captured(text, row, excerpt);
+            return Progress::Continue(Use::Captured);
         }
         if row.is_a_runners() && indent(text) == 0 || self.foreign_lines > MAX_FOREIGN_LINES {
             return Progress::EndedBefore;
+        }
+        if self.is_doctest {
+            self.foreign_lines += usize::from(self.error.len() >= MAX_ERROR_BYTES);
+            self.read_doctest(text, row, excerpt);
+            return Progress::Continue(Use::Claimed);
         }
         // A plugin's own rule, such as the one that names the JUnit file, ends a native exception's message.
         self.is_native &= lines::title(text, '-').is_none();
@@ -151,7 +193,9 @@ impl BlockParser for ReportParser {
             return Vec::new();
         }
         failure.partial = error.len() >= MAX_ERROR_BYTES;
-        explain(&mut failure, one_line(&error, 1), error);
+        // A doctest's comparison has each label and each value on a line of its own.
+        let is_comparison = error.starts_with("Expected") || error.starts_with("Differences (");
+        explain(&mut failure, one_line(&error, if is_comparison { SHOWN_ERROR_LINES } else { 1 }), error);
         vec![Content::Failure(Box::new(failure))]
     }
 }

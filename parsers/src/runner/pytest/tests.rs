@@ -51,3 +51,9 @@ fn a_file_that_cannot_be_collected_keeps_its_name() {
 fn the_report_of_an_expected_failure_is_no_failure() {
     assert_eq!(failed(&recorded("pytest-pass.log")), [""; 0]);
 }
+
+#[test]
+fn a_doctest_says_what_it_got_or_raised() {
+    let messages: Vec<_> = failures(&recorded("pytest-doctest.log")).into_iter().filter_map(|it| it.message).collect();
+    assert_eq!(messages[..2], ["IndexError('list index out of range')", "Expected: 4 Got: 3"]);
+}
