@@ -77,6 +77,10 @@ impl Accounts {
         self.phase == Phase::Unknown && self.errors.is_empty() && self.doubts.is_empty() && self.worst.is_none()
     }
 
+    pub fn is_in_job(&self) -> bool {
+        self.phase != Phase::Unknown
+    }
+
     pub fn bytes(&self) -> usize {
         self.errors.len() * size_of::<Error>() + self.doubts.len() * size_of::<Id>()
     }

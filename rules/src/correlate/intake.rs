@@ -68,7 +68,12 @@ impl Intake {
             Some(_) => Worth::Over,
             None => Worth::Untold,
         };
-        let of_stream = |stream: &Stream| if stream.awaits_verdict() { Worth::AwaitsVerdict } else { Worth::Untold };
+        let of_stream = |stream: &Stream| match (stream.has_accounts(), stream.awaits_verdict()) {
+            // Without them, a sign that only repeats an error would become another.
+            (true, _) => Worth::Error,
+            (_, true) => Worth::AwaitsVerdict,
+            _ => Worth::Untold,
+        };
         let entries = self.ledger.entries.iter().map(|(id, row)| (of_entry(row), row.touched_ms, Evicted::Entry(id)));
         let streams = self.streams.iter().map(|(id, row)| (of_stream(row), row.touched_ms, Evicted::Stream(id)));
         let runs = self.ledger.runs.iter().map(|(id, row)| (Worth::Warning, row.touched_ms, Evicted::Run(id)));

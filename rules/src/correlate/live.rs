@@ -20,6 +20,8 @@ const CLOSED_AFTER_MS: i64 = 10 * 60_000;
 /// An alert outlives its expiry by this, as a possible cause and to keep its count should it recur.
 const ALERT_KEPT_MS: i64 = HOUR_MS;
 const RUN_KEPT_MS: i64 = 12 * HOUR_MS;
+/// How long a stream remembers its errors, for a later sign of failure, when nothing is under way in it.
+const PAST_KEPT_MS: i64 = 2 * HOUR_MS;
 const SWEEP_INTERVAL_MS: i64 = 1000;
 const TRACKED_STREAMS: usize = 1024;
 
@@ -80,7 +82,8 @@ impl LiveCorrelator {
             |stream: &Stream| if stream.has_waiting_signs() { CLOSED_AFTER_MS } else { ABANDONED_AFTER_MS };
         self.intake.give_up(|stream| ms - stream.touched_ms >= patience_ms(stream));
         let Intake { ledger, streams } = &mut self.intake;
-        for id in streams.ids_where(|stream| ms - stream.touched_ms >= RUN_KEPT_MS) {
+        let kept_ms = |stream: &Stream| if stream.holds_only_the_past() { PAST_KEPT_MS } else { RUN_KEPT_MS };
+        for id in streams.ids_where(|stream| ms - stream.touched_ms >= kept_ms(stream)) {
             streams.take(id);
         }
         for id in ledger.runs.ids_where(|run| ms - run.touched_ms >= RUN_KEPT_MS) {

@@ -55,8 +55,17 @@ impl Row for Stream {
 
 impl Stream {
     pub fn is_idle(&self) -> bool {
+        self.holds_only_the_past() && self.accounts.is_idle() && self.last_crash.is_none()
+    }
+
+    /// No test, block or CI job is under way in it.
+    pub fn holds_only_the_past(&self) -> bool {
         let is_outside_tests = self.tests.is_idle() && self.memories.is_idle() && self.waiting_signs.is_empty();
-        is_outside_tests && self.accounts.is_idle() && self.provisional.is_empty() && self.last_crash.is_none()
+        is_outside_tests && self.provisional.is_empty() && !self.accounts.is_in_job()
+    }
+
+    pub fn has_accounts(&self) -> bool {
+        !self.accounts.is_idle()
     }
 
     /// Whether [`Stream::give_up`] would do anything.
