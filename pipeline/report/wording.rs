@@ -93,7 +93,7 @@ pub fn totals<'a>(reports: impl Iterator<Item = &'a Report> + Clone) -> String {
     let has_passed = reports.clone().all(|report| report.job_passed);
     let mut parts =
         vec![match (firing(Severity::Error), count(&|alert| alert.is_firing_error() && alert.test.is_some())) {
-            (0, _) if has_passed => "The job passed".to_owned(),
+            (0, _) if has_passed => "The job passed, with no errors".to_owned(),
             (0, _) => "No failure recognised".to_owned(),
             (errors, 0) => counted(errors, "error"),
             (errors, tests) => format!("{} ({})", counted(errors, "error"), counted(tests, "failed test")),

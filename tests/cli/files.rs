@@ -131,7 +131,7 @@ fn what_cannot_be_read_to_its_end_is_named_and_the_rest_is_reported() {
     folder.write("cut.zip", halved(zip(&[("a.log", log.as_bytes())])));
     let scan = folder.run("scan absent.log cut.zip good.log");
     scan.assert_complains(2, &["cannot read absent.log", "cannot read cut.zip"]);
-    scan.assert_prints(2, &["No retry", FLAKE_RULE, "2 files not read to the end"]);
+    scan.assert_prints(2, &["No retry", "2 files not read to the end", FLAKE_RULE]);
 }
 
 #[test]

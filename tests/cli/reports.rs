@@ -15,6 +15,7 @@ fn errors_come_first_and_lie_beneath_their_cause() {
         &[
             "Worth a retry",
             "(widgets.supplier-late)",
+            "1 error, 2 warnings in 1 file",
             "warning[widgets.supplier-late]: The supplier of blue is late\n",
             "\n  ↳ error[widgets.sync-failed]: Widget blue failed to sync: no gears\n",
             "at      (stdin):3\n",
@@ -23,7 +24,6 @@ fn errors_come_first_and_lie_beneath_their_cause() {
             "advice  Look at the <widget>'s status.\n",
             "see     https://example.com/widgets\n",
             "\nwarning[widgets.supplier-late]: The supplier of red is late\n",
-            "1 error, 2 warnings in 1 file",
         ],
     );
     folder.pipe(&format!("{SCAN} --format markdown"), log).assert_prints(
@@ -46,7 +46,7 @@ fn tests_that_fail_alike_are_listed_together() {
     let scan = Folder::new().pipe("scan", log);
     scan.assert_prints(
         1,
-        &["test    Shop sells\n  and     Shop refunds\n", "test    Shop opens", "3 errors (3 failed tests)"],
+        &["3 errors (3 failed tests)", "test    Shop sells\n  and     Shop refunds\n", "test    Shop opens"],
     );
 }
 

@@ -9,7 +9,7 @@ fn the_exit_status_tells_passed_failed_and_worth_a_retry() {
     let flaky = suite(1, &[("mounts", FLAKE.trim_end())]);
     let cases = [
         (HEALTHY.to_owned(), 0, 0, "No failure recognised in 1 file"),
-        (suite(1, &[]), 0, 0, "No errors in 1 file"),
+        (suite(1, &[]), 0, 0, "No failure recognised in 1 file"),
         (
             flaky.clone(),
             1,

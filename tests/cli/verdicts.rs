@@ -9,7 +9,7 @@ fn the_exit_status_is_believed_before_the_log() {
     let folder = Folder::new();
     folder.write("silent.log", "comparing the schemas\nthe schemas drifted apart\n");
     folder.run("scan silent.log").assert_prints(0, &["No failure recognised"]);
-    folder.run("scan --exit-status 0 silent.log").assert_prints(0, &["No errors"]);
+    folder.run("scan --exit-status 0 silent.log").assert_prints(0, &["The job passed"]);
     folder
         .run("scan --exit-status 3 --retry-gate silent.log")
         .assert_prints(1, &["No retry", "✗ Step failed: the schemas drifted apart"]);

@@ -171,7 +171,7 @@ impl Accounts {
     }
 
     fn settle(&mut self, ledger: &mut Ledger, event: &Event, sign: &Sign) {
-        match self.judge(ledger, event, sign) {
+        match self.judge(ledger, sign) {
             Judgement::AccountedFor => self.explain_again(ledger, event, sign),
             Judgement::Doubtful => {
                 doubt(ledger, event, sign);
@@ -192,7 +192,7 @@ impl Accounts {
         }
     }
 
-    fn judge(&self, ledger: &Ledger, event: &Event, sign: &Sign) -> Judgement {
+    fn judge(&self, ledger: &Ledger, sign: &Sign) -> Judgement {
         let is_of_job = sign.kind == SignKind::JobFailed;
         let is_of_command = sign.kind <= SignKind::CommandFailed;
         let has_errors = |since| self.firing(ledger, since).next().is_some();

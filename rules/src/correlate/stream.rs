@@ -142,10 +142,14 @@ impl Stream {
                 let lines = lines.clone();
                 self.file_lines(ledger, &event, &lines);
             }
-            Kind::Crash { is_survivable: true, .. } if self.tests.is_in_test() => {}
+            Kind::Crash { is_survivable: true, .. } if self.tests.is_in_test() => {
+                event.findings.retain(|finding| finding.sign.is_some());
+                self.file_lines(ledger, &event, &Lines::one(event.time));
+            }
             &mut Kind::Crash { message, has_trace, .. } if self.is_new_crash(message, has_trace) => {
                 self.last_crash = has_trace.then_some(message);
                 self.tests.program.has_failure = true;
+                event.findings.retain(|finding| finding.sign.is_none());
                 for (finding, rule) in ledger.rules.clone().in_force(&event.findings) {
                     ledger.add_finding(&event, finding, rule);
                 }
@@ -268,7 +272,7 @@ impl Stream {
         let mut previews = Vec::new();
         for (finding, rule) in ledger.rules.in_force(&event.findings) {
             let must_wait = lines.as_ref().is_some_and(|lines| self.must_wait(lines, finding, rule));
-            if finding.is_live_match() && rule.is_shapeless() && !must_wait {
+            if finding.is_live_match() && rule.is_shapeless() && !rule.is_sign() && !must_wait {
                 let (id, seen) = (ledger.match_id(&event, finding, rule), Sightings::new(&event, finding, rule));
                 previews.push(Preview { id, seen, suite: SuiteClaim::Unknown });
             }

@@ -381,7 +381,10 @@ impl<'a> Flow<'a> {
         if let Some((kind, sign)) = sign.as_ref().and_then(|sign| sign.sign.zip(Some(sign)))
             && kind != SignKind::ErrorLine
         {
-            self.fold(findings, envelope, line, assembled.is_result);
+            // A failed test's message is matched as that of its failure.
+            if !kind.names_test() {
+                self.fold(findings, envelope, line, assembled.is_result);
+            }
             return self.take_sign_line(kind, sign, envelope, line);
         }
         let is_routine = || self.settings.baseline.as_ref().is_some_and(|baseline| baseline.knows(shown(line)));
@@ -413,7 +416,9 @@ impl<'a> Flow<'a> {
 
     fn unfolded_event(&mut self, envelope: &Envelope<'_>, line: &Line<'_>) -> Option<Event> {
         let mut findings = self.findings(envelope, line);
-        take_sign(&mut findings);
+        // What starts as a crash and proves to be none is still a sign.
+        let sign = take_sign(&mut findings);
+        findings.extend(sign.filter(|sign| sign.sign == Some(SignKind::ErrorLine)));
         if findings.is_empty() {
             return None;
         }

@@ -234,12 +234,29 @@ impl Matching<'_> {
         for text in failure.observed.as_ref().unwrap_or(&failure.text).lines() {
             self.find_in_text(text, source, &mut findings);
         }
+        if failure.observed.is_some() {
+            self.find_own_rules_in_quotes(failure, source, &mut findings);
+        }
         let (kind, fields) = (failure.kind, fields_from(failure.fields()));
         self.find_in_block(&BlockView { kind, message, frames: &[], fields: &fields }, source, &mut findings);
         // A value of many lines that an assertion printed, such as a pod's log, may hold any error and fail for another.
         let is_dump = failure.observed.as_ref().is_some_and(|observed| observed.lines().count() > 3);
         findings.iter_mut().for_each(|finding| finding.retry &= !failure.partial && !is_dump);
         findings
+    }
+
+    /// A user's rule may well know a failure by what its test wanted. That names it, and earns no retry.
+    fn find_own_rules_in_quotes(&mut self, failure: &Failure, source: &Source, findings: &mut Vec<Finding>) {
+        let mut quoted = Vec::new();
+        for text in failure.message.as_deref().into_iter().chain(failure.text.lines()) {
+            self.find_in_text(text, source, &mut quoted);
+        }
+        for finding in quoted {
+            let is_own = self.index.rules.get(&finding.rule).is_some_and(|rule| !rule.built_in);
+            if is_own && findings.iter().all(|found| found.rule != finding.rule) {
+                findings.push(Finding { retry: false, ..finding });
+            }
+        }
     }
 
     /// Leaves of a failure what may be sent on.

@@ -75,9 +75,10 @@ fn essence(report: &Report) -> Vec<(String, Fields, Option<String>, u64)> {
 
 /// The same, less what is found by reading back, which sees neither joined lines nor those before a restart.
 fn essence_without_looking_back(mut report: Report) -> Vec<(String, Fields, Option<String>, u64)> {
-    let looks_back =
-        |rule: &str| rule.starts_with("sign.") || ["ci.step-failed", "ginkgo.process-died"].contains(&rule);
-    report.alerts.retain(|alert| !looks_back(&alert.rule));
+    report.alerts.retain(|alert| {
+        let has_died = alert.fields.get("message").is_some_and(|message| message.starts_with("The test process died"));
+        !alert.rule.starts_with("sign.") && alert.rule != "ci.step-failed" && !has_died
+    });
     essence(&report)
 }
 

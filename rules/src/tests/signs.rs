@@ -36,7 +36,8 @@ fn go_flake() -> String {
 
 /// Logs that earn a retry, in the parts between which other output may come.
 fn flaky_logs() -> Vec<Vec<String>> {
-    let spec = [RULE, &failed_spec("sells", TRANSIENT, 0)].concat();
+    // What a spec that passes prints is no failure, so the place inside the suite is in the spec that fails.
+    let spec = failed_spec("sells", TRANSIENT, 0) + &suite_end(1, 0);
     vec![
         vec![go_flake()],
         vec![go_flake(), MAKE.into()],
@@ -48,7 +49,7 @@ fn flaky_logs() -> Vec<Vec<String>> {
             MAKE.into(),
             GITLAB_END.into(),
         ],
-        vec![SUITE_START.into(), spec, suite_end(1, 0), MAKE.into()],
+        vec![[SUITE_START, RULE].concat(), spec, MAKE.into()],
     ]
 }
 
@@ -158,6 +159,13 @@ fn a_rule_can_name_a_runners_failed_and_flaked_tests() {
     tests.sort_by_key(|(suite, ..)| *suite);
     assert_eq!(tests, [(Some("cart"), Some(Outcome::Failed), true), (Some("till"), Some(Outcome::Flaked), false)]);
     assert!(report.is_worth_retrying());
+}
+
+#[test]
+fn a_rule_of_ones_own_names_a_test_by_what_it_wanted_and_earns_it_no_retry() {
+    let rules = with_rules("{id: t.sticky, severity: warning, retry: true, summary: s, match: ['mode is sticky']}");
+    let alerts = scan(&rules, &[&failed_spec("sells", "wanted \"mode is sticky\" in the output", 0)]).alerts;
+    assert_eq!((brief(&alerts), alerts[0].retry), (vec!["t.sticky firing error x1".into()], false));
 }
 
 proptest! {
