@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
 use flakewatch_rules::{
-    Alert, BatchCorrelator, CorrelatorSettings, Detector, DetectorSettings, Diagnostic, Event, LiveCorrelator, Origin,
-    Record, Report, RuleChanges, RuleFile, RuleSet, Scanner, Setup, printable,
+    Alert, BatchCorrelator, CorrelatorSettings, Detector, DetectorSettings, Diagnostic, Event, JobEnd, LiveCorrelator,
+    Origin, Record, Report, RuleChanges, RuleFile, RuleSet, Scanner, Setup, printable,
 };
 
 pub const NOW_MS: i64 = 1_735_689_599_000;
@@ -44,7 +44,7 @@ impl Engine {
     pub fn report(&self, events: Vec<Event>) -> Report {
         let mut correlator = BatchCorrelator::new(&Setup::of_rules(self.rules.clone()), settings(AMPLE_BUDGET));
         correlator.push_all(events);
-        let report = correlator.finish(true, Default::default());
+        let report = correlator.finish(JobEnd::Unknown, true, Default::default());
         report.alerts.iter().for_each(check_alert);
         check_causes(&report.alerts);
         report
