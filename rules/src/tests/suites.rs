@@ -149,7 +149,7 @@ fn a_real_error_beside_a_transient_one_in_a_go_test_is_not_excused() {
     assert_eq!(tests(&parent.replace("sum is 41, want 42", "cleaning up")), ["TestA/sub t.jam true"]);
     assert_eq!(
         tests("--- FAIL: TestA (0.1s)\n    a_test.go:9: got nil, want the widget a jammed\n"),
-        ["TestA go.test-failed false"]
+        ["TestA t.jam false"]
     );
 }
 
