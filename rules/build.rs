@@ -41,6 +41,9 @@ fn main() -> Result<(), Box<dyn Error>> {
 fn anchors(rule: &Value) -> Result<String, String> {
     let lists = [&rule["match"], &rule["clear"], &rule["sequence"]["then"], &rule["absent"]["then"]];
     let of_matcher = |matcher: &Value| {
+        if !matcher["level"].is_null() {
+            return Ok("Some(&[]),".into());
+        }
         let anchors =
             language::anchor::of_matcher(matcher.as_str().or(matcher["pattern"].as_str()), matcher["regex"].as_str());
         Ok(anchors.map_err(|fault| fault.message)?.map_or("None,".into(), |anchors| format!("Some(&{anchors:?}),")))

@@ -12,12 +12,13 @@ route:
       receiver: ci
       group_by: [cluster, ci_job]
       repeat_interval: 24h
-    # `cause` is the root cause's rule, so a failure, its consequences and its copies in fifty pods are one page.
+    # `cause` and `incident` are the root cause's rule and place. So a failure, its consequences and its copies in
+    # fifty pods are one page, and another workload's failure is another.
     # An inhibit rule would not do: it lets the consequences page once their cause has ended.
     # `critical` comes from the Prometheus rules: flakewatch itself has stopped.
     - matchers: ['origin="workload"', 'severity=~"error|critical"']
       receiver: pager
-      group_by: [cluster, cause]
+      group_by: [cluster, cause, incident]
     - matchers: ['origin="workload"']
       receiver: chat
       group_by: [cluster, cause]

@@ -3,10 +3,12 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::workload_of;
+
 /// The one list of the labels. It passes their names to the macro `$define`.
 macro_rules! with_label_names {
     ($define:ident) => {
-        $define!(cluster, job, run, pull_request, namespace, pod, container, node);
+        $define!(cluster, job, run, pull_request, namespace, workload, pod, container, node, image, origin);
     };
 }
 pub(crate) use with_label_names;
@@ -56,6 +58,10 @@ with_label_names!(define_label_set);
 pub type Labels<'a> = LabelSet<&'a str>;
 pub type OwnedLabels = LabelSet<String>;
 
+/// The values of the label `origin`: a CI system's pod or a test suite, and anything else.
+pub const ORIGIN_CI: &str = "ci";
+pub const ORIGIN_WORKLOAD: &str = "workload";
+
 impl OwnedLabels {
     pub fn borrowed(&self) -> Labels<'_> {
         self.map(String::as_str)
@@ -69,35 +75,71 @@ const JOB_LABELS: &[&str] = &[
     "tekton_dev_task",
     "workflows_argoproj_io_workflow-template",
     "workflows_argoproj_io_cron-workflow",
+    "job_runner_gitlab_com_name",
+    "project_runner_gitlab_com_name",
+    "actions_github_com_scale-set-name",
 ];
 const RUN_LABELS: &[&str] = &[
     "prow_k8s_io_build-id",
     "prow_k8s_io_id",
     "tekton_dev_pipelineRun",
     "tekton_dev_taskRun",
-    "workflows_argoproj_io_workflow",
-    "batch_kubernetes_io_job-name",
-    "job-name",
+    "job_runner_gitlab_com_id",
+];
+/// Workflows and Jobs are named after their template, with a suffix for each run.
+const WORKFLOW_LABELS: &[&str] = &["workflows_argoproj_io_workflow"];
+const PLAIN_JOB_LABELS: &[&str] = &["batch_kubernetes_io_job-name", "job-name"];
+/// Jenkins' path of a build: `job/<name>/<number>/`, with a further `job/<name>` for each folder.
+const JENKINS_RUN_LABELS: &[&str] = &["runUrl"];
+/// These mark the pod of a GitLab job, a Jenkins agent or an Actions runner, and name no run.
+const RUNNER_LABELS: &[&str] = &[
+    "job_runner_gitlab_com_pod",
+    "jenkins_label",
+    "jenkins_label-digest",
+    "actions-ephemeral-runner",
+    "actions-runner",
 ];
 const PULL_REQUEST_LABELS: &[&str] = &["prow_k8s_io_refs_pull", "pipelinesascode_tekton_dev_pull-request"];
 
 impl<'a> Labels<'a> {
     /// Labels from named values such as Kafka headers: our own names, or a CI system's pod labels.
     pub fn from_pairs(pairs: impl Iterator<Item = (&'a [u8], &'a str)> + Clone) -> Labels<'a> {
-        Labels::from_fn(|name| best(pairs.clone(), &[name])).or(Labels::from_pod_labels(pairs))
+        Labels::from_fn(|name| best(pairs.clone(), &[name])).with_origin_of_run().or(Labels::from_pod_labels(pairs))
     }
 
-    /// The CI job, run and pull request that a pod's labels name.
+    /// A run that is named outright is a CI system's, even if its pod is that of a plain Job.
+    pub(crate) fn with_origin_of_run(self) -> Labels<'a> {
+        Labels { origin: self.origin.or(self.run.and(Some(ORIGIN_CI))), ..self }
+    }
+
+    /// The job, run and pull request that a pod's labels name, and whether it is a CI system's.
     pub(crate) fn from_pod_labels(pairs: impl Iterator<Item = (&'a [u8], &'a str)> + Clone) -> Labels<'a> {
-        let run = best(pairs.clone(), RUN_LABELS);
+        let label = |names| best(pairs.clone(), names);
+        let (workflow, plain_job) = (label(WORKFLOW_LABELS), label(PLAIN_JOB_LABELS));
+        let jenkins = label(JENKINS_RUN_LABELS)
+            .and_then(|path| path.strip_prefix("job/")?.trim_end_matches('/').rsplit_once('/'));
+        let ci_run = label(RUN_LABELS).or(workflow).or(jenkins.map(|(_, number)| number));
+        let is_ci =
+            ci_run.or_else(|| label(RUNNER_LABELS)).is_some() || matches!(label(&["jenkins"]), Some("slave" | "agent"));
+        let job = label(JOB_LABELS).or(jenkins.map(|(job, _)| job));
         Labels {
-            job: best(pairs.clone(), JOB_LABELS).or_else(|| {
-                // Workflows and Jobs are named after their template, with a suffix for each run.
-                best(pairs.clone(), &RUN_LABELS[4..]).map(without_generated_suffix)
-            }),
-            run,
-            pull_request: best(pairs, PULL_REQUEST_LABELS),
+            job: job.or(workflow.or(plain_job).map(without_generated_suffix)),
+            run: ci_run.or(plain_job),
+            pull_request: label(PULL_REQUEST_LABELS),
+            origin: if is_ci { Some(ORIGIN_CI) } else { plain_job.and(Some(ORIGIN_WORKLOAD)) },
             ..Labels::default()
+        }
+    }
+
+    /// These labels with what follows from them: the workload of a pod, the origin, and the run of a CI runner's pod.
+    pub fn completed(self) -> Labels<'a> {
+        let is_runner = self.origin == Some(ORIGIN_CI) || self.pod.is_some_and(is_gitlab_job);
+        let is_ci = is_runner || (self.run.is_some() && self.origin != Some(ORIGIN_WORKLOAD));
+        Labels {
+            run: self.run.or(self.pod.filter(|_| is_runner)),
+            workload: self.workload.or(self.pod.map(|pod| workload_of(pod, self.node))),
+            origin: Some(if is_ci { ORIGIN_CI } else { ORIGIN_WORKLOAD }),
+            ..self
         }
     }
 
@@ -121,6 +163,11 @@ fn best<'a>(pairs: impl Iterator<Item = (&'a [u8], &'a str)>, names: &[&str]) ->
         .filter_map(|(key, value)| Some((names.iter().position(|name| same(key, name))?, value)))
         .min_by_key(|(preference, _)| *preference)
         .map(|(_, value)| value)
+}
+
+/// `runner-<token>-project-<id>-concurrent-<slot>`. Older runners give their pods no label to tell them by.
+fn is_gitlab_job(pod: &str) -> bool {
+    pod.starts_with("runner-") && pod.contains("-project-") && pod.contains("-concurrent-")
 }
 
 fn without_generated_suffix(name: &str) -> &str {
@@ -186,6 +233,26 @@ mod tests {
         assert_eq!(ci(&tekton), [Some("p"), Some("p-1"), None]);
         assert_eq!(ci(&[("workflows.argoproj.io/workflow", "soak-x7k2p")]), [Some("soak"), Some("soak-x7k2p"), None]);
         assert_eq!(ci(&[("job-name", "smoke-tests")]), [Some("smoke-tests"), Some("smoke-tests"), None]);
+    }
+
+    #[test]
+    fn runners_pods_are_ci_and_a_cron_jobs_are_not() {
+        let of = |pod, pairs: &[(&'static str, &'static str)]| {
+            let labels = Labels::from_pod_labels(pairs.iter().map(|(key, value)| (key.as_bytes(), *value)));
+            let Labels { origin, job, run, .. } = Labels { pod: Some(pod), ..labels }.completed();
+            [origin, job, run].map(Option::unwrap_or_default)
+        };
+        assert_eq!(of("a", &[("job-name", "backup-29001234")]), ["workload", "backup", "backup-29001234"]);
+        assert_eq!(of("a", &[("app", "gitlab-runner"), ("jenkins", "master")]), ["workload", "", ""]);
+        let gitlab = [("job.runner.gitlab.com/id", "16"), ("job.runner.gitlab.com/name", "package")];
+        assert_eq!(of("a", &gitlab), ["ci", "package", "16"]);
+        let old_gitlab = "runner-3lj4ihzt1-project-69-concurrent-0-shpvdimu";
+        assert_eq!(of(old_gitlab, &[]), ["ci", "", old_gitlab]);
+        assert_eq!(of("a", &[("jenkins/label", "go"), ("runUrl", "job/shop/18/")]), ["ci", "shop", "18"]);
+        assert_eq!(of("a", &[("jenkins", "slave")]), ["ci", "", "a"]);
+        let actions = [("actions-ephemeral-runner", "True"), ("actions.github.com/scale-set-name", "large")];
+        assert_eq!(of("a", &actions), ["ci", "large", "a"]);
+        assert_eq!(of("listener", &actions[1..])[0], "workload");
     }
 
     #[test]

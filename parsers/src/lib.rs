@@ -20,6 +20,7 @@ mod runner;
 #[cfg(test)]
 mod tests;
 mod time;
+mod workload;
 
 pub use assemble::{Blocks, Grammars, LineFate, block_anchors};
 pub use block::{
@@ -27,7 +28,8 @@ pub use block::{
     Verdict,
 };
 pub use crash::was_logged;
-pub use labels::{LABEL_NAMES, LabelSet, Labels, OwnedLabels};
+pub use labels::{LABEL_NAMES, LabelSet, Labels, ORIGIN_CI, ORIGIN_WORKLOAD, OwnedLabels};
+pub use line::level::{LEVEL_MARKS, Level, marks_level};
 pub use line::{Line, is_echo};
 pub use record::{Decoder, Envelope, FieldMapping, Format, Problem, Sink, hides_text, is_binary_record};
 pub use runner::{
@@ -35,6 +37,7 @@ pub use runner::{
     step_anchors, step_in, unfinished_test,
 };
 pub use time::{Moment, Stamp};
+pub use workload::{template_hash, workload_of};
 
 /// The longest line that is matched whole. The rest of a longer one is dropped.
 pub const MAX_LINE_BYTES: usize = 4 << 20;

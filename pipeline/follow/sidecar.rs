@@ -87,7 +87,7 @@ impl<I: Input> Sidecar<I> {
         for sink in &mut self.sinks {
             sink.resume(&mut checkpoint);
         }
-        self.service.adopt(self.engine.correlator.firing(now_ms()));
+        self.service.adopt(self.engine.correlator.open_alerts(now_ms()));
         self.send()
     }
 

@@ -118,7 +118,7 @@ impl Stage for Correlate {
 
     fn resume(&mut self, _: &[Slot]) -> Result<()> {
         for owned in &self.correlators {
-            self.pipeline.service.adopt(owned.correlator.firing(now_ms()));
+            self.pipeline.service.adopt(owned.correlator.open_alerts(now_ms()));
         }
         Ok(())
     }

@@ -50,13 +50,13 @@ fn failure_list(findings: &Findings) -> String {
     let (mut list, mut unlisted) = (String::new(), 0);
     for analysis in &findings.analyses {
         let run = analysis.name.as_ref().map_or(String::new(), |name| format!(" in {}", code(name)));
-        for Failure { test, why, is_transient } in failures(&analysis.report) {
+        for Failure { subject, why, is_transient } in failures(&analysis.report) {
             if list.len() > MAX_FAILURE_LIST_BYTES {
                 unlisted += 1;
                 continue;
             }
-            let test = test.map_or(String::new(), |test| format!("**{}**: ", code(test)));
-            list += &format!("- {test}{}{run}{}\n", code(why), if is_transient { " (transient)" } else { "" });
+            let subject = subject.map_or(String::new(), |subject| format!("**{}**: ", code(&subject)));
+            list += &format!("- {subject}{}{run}{}\n", code(why), if is_transient { " (transient)" } else { "" });
         }
     }
     if unlisted > 0 {

@@ -16,7 +16,7 @@ use flakewatch_rules::{Report, printable};
 
 pub use markdown::{prose as markdown_prose, write_markdown};
 pub use text::{write_alert, write_findings, write_text};
-pub use wording::counted;
+pub use wording::{counted, workload};
 
 /// All that one scan found.
 pub struct Findings {

@@ -55,10 +55,10 @@ fn write_verdict(out: &mut impl Write, verdict: Option<Verdict<'_>>) -> io::Resu
 
 fn write_failures(out: &mut impl Write, run: Option<&str>, report: &Report) -> io::Result<()> {
     let red = AnsiColor::Red.on_default();
-    for Failure { test, why, is_transient } in failures(report) {
+    for Failure { subject, why, is_transient } in failures(report) {
         write!(out, "  {red}✗{red:#} ")?;
-        if let Some(test) = test {
-            write!(out, "{BOLD}{}{BOLD:#}: ", inert(&shortened(test, MAX_NAME_BYTES)))?;
+        if let Some(subject) = subject {
+            write!(out, "{BOLD}{}{BOLD:#}: ", inert(&shortened(&subject, MAX_NAME_BYTES)))?;
         }
         write!(out, "{}", inert(&shortened(why, MAX_REASON_BYTES)))?;
         let notes = is_transient.then_some("transient".into()).into_iter().chain(run.map(inert));

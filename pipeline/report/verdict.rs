@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use flakewatch_rules::{Alert, Id, Report};
 
 use super::outline::outline;
-use super::wording::counted;
+use super::wording::{counted, workload};
 
 /// Whether a retry is likely to pass, and why.
 pub struct Verdict<'a> {
@@ -18,7 +18,8 @@ pub struct Verdict<'a> {
 
 /// A firing error in one line.
 pub struct Failure<'a> {
-    pub test: Option<&'a str>,
+    /// The test or the workload that failed.
+    pub subject: Option<String>,
     pub why: &'a str,
     pub is_transient: bool,
 }
@@ -35,7 +36,7 @@ pub fn failures(report: &Report) -> Vec<Failure<'_>> {
     let errors = alerts.filter(|alert| alert.is_firing_error());
     errors
         .map(|alert| Failure {
-            test: alert.test.as_deref(),
+            subject: alert.test.clone().or_else(|| workload(alert)),
             why: why(alert),
             is_transient: excuse(alert, &transient).is_some(),
         })

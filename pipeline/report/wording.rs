@@ -34,13 +34,27 @@ pub fn position(alert: &Alert) -> Option<String> {
     }
 }
 
+/// `namespace/workload`, outside CI.
+pub fn workload(alert: &Alert) -> Option<String> {
+    let labels = &alert.source.labels;
+    let name = labels.workload.as_ref().filter(|_| !alert.source.is_ci())?;
+    Some(labels.namespace.as_ref().map_or_else(|| name.clone(), |namespace| format!("{namespace}/{name}")))
+}
+
 /// Who wrote the log.
 pub fn origin(alert: &Alert) -> Option<String> {
     // With --each the run is the path, which the position already shows.
     let is_path = |name: &str, value: &str| name == "run" && alert.source.file.as_deref() == Some(value);
+    // A CI system's pod belongs to its job, and a lone pod to nothing.
+    let is_shown = |name: &str| match name {
+        "origin" => false,
+        "workload" => workload(alert).is_some() && alert.source.labels.workload != alert.source.labels.pod,
+        "image" => !alert.source.is_ci(),
+        _ => true,
+    };
     let known = alert.source.labels.iter();
     let parts: Vec<String> = known
-        .filter(|(name, value)| !is_path(name, value))
+        .filter(|(name, value)| is_shown(name) && !is_path(name, value))
         .map(|(name, value)| format!("{} {value}", name.replace('_', " ")))
         .collect();
     (!parts.is_empty()).then(|| parts.join(", "))

@@ -15,9 +15,10 @@ use prometheus::{
 use super::{lock, plain_text};
 
 const OTHER: &str = "other";
-const UNKNOWN_JOB: &str = "unknown";
+const UNKNOWN: &str = "unknown";
 const MAX_JOBS: usize = 200;
 const MAX_JOB_RULE_PAIRS: usize = 2000;
+const MAX_NAMESPACES: usize = 500;
 const MAX_VALUES_PER_FIELD: usize = 50;
 const MAX_LABEL_BYTES: usize = 128;
 const MAX_FIRING: usize = 200_000;
@@ -72,6 +73,8 @@ impl Admitted {
 struct Labels {
     jobs: Admitted,
     job_rule_pairs: Admitted,
+    /// Each with its cluster.
+    namespaces: Admitted,
     /// By rule and field.
     values: HashMap<(String, String), Admitted>,
 }
@@ -82,7 +85,7 @@ pub struct Metrics {
     default_job: String,
     labels: Mutex<Labels>,
     /// The series in which each firing alert is counted.
-    firing: Mutex<HashMap<Id, IntGauge>>,
+    firing: Mutex<HashMap<Id, [IntGauge; 2]>>,
     records: IntCounterVec,
     bytes: IntCounterVec,
     matches: IntCounterVec,
@@ -90,6 +93,8 @@ pub struct Metrics {
     last_match: GaugeVec,
     alerts: IntCounterVec,
     alerts_firing: IntGaugeVec,
+    namespace_alerts: IntCounterVec,
+    namespace_alerts_firing: IntGaugeVec,
     runs: IntCounterVec,
     runs_seen: IntCounterVec,
     runs_hit: IntCounterVec,
@@ -123,7 +128,7 @@ impl Metrics {
             HistogramOpts::new("alert_latency_seconds", "Time from a record's arrival to its alert's publication.");
         gauges("build_info", &["version"], "Always 1.")?.with_label_values(&[env!("CARGO_PKG_VERSION")]).set(1);
         let metrics = Metrics {
-            default_job: job_label(default_job),
+            default_job: label_or_unknown(default_job),
             labels: Mutex::default(),
             firing: Mutex::default(),
             records: counter("records_total", &["source"], "Records or lines read.")?,
@@ -140,6 +145,16 @@ impl Metrics {
                 "alerts_firing",
                 &["rule", "severity"],
                 "Alerts that are firing, muted ones included.",
+            )?,
+            namespace_alerts: counter(
+                "namespace_alerts_total",
+                &["cluster", "namespace", "severity"],
+                "Alerts that began to fire, by where they happened.",
+            )?,
+            namespace_alerts_firing: gauges(
+                "namespace_alerts_firing",
+                &["cluster", "namespace", "severity"],
+                "Alerts that are firing, by where they happened.",
             )?,
             runs: counter("runs_total", &["ci_job", "result"], "CI runs by result.")?,
             runs_seen: counter("runs_seen_total", &["ci_job"], "CI runs, each counted once.")?,
@@ -195,6 +210,27 @@ impl Metrics {
         lock(&self.labels).jobs.admits(&self.default_job, MAX_JOBS);
         self.start_job(&self.default_job);
         self.start_job(OTHER);
+        self.start_namespace(OTHER, OTHER);
+    }
+
+    fn start_namespace(&self, cluster: &str, namespace: &str) {
+        for severity in ["warning", "error"] {
+            self.namespace_alerts.with_label_values(&[cluster, namespace, severity]);
+            self.namespace_alerts_firing.with_label_values(&[cluster, namespace, severity]);
+        }
+    }
+
+    /// The cluster, namespace and severity under which `alert` is counted.
+    fn place_of(&self, alert: &Alert) -> [String; 3] {
+        let source = &alert.source.labels;
+        let [cluster, namespace] =
+            [source.cluster.as_ref(), source.namespace.as_ref().or(alert.fields.get("namespace"))]
+                .map(|name| label_or_unknown(name.map(String::as_str)));
+        if !lock(&self.labels).namespaces.admits(&format!("{cluster}/{namespace}"), MAX_NAMESPACES) {
+            return [OTHER.into(), OTHER.into(), alert.severity.to_string()];
+        }
+        self.start_namespace(&cluster, &namespace);
+        [cluster, namespace, alert.severity.to_string()]
     }
 
     fn start_job(&self, job: &str) {
@@ -251,6 +287,7 @@ impl Metrics {
             let alert = &published.alert;
             if published.opened {
                 self.alerts.with_label_values(&[&alert.rule, &alert.severity.to_string()]).inc();
+                self.namespace_alerts.with_label_values(&self.place_of(alert)).inc();
             }
             self.track_firing(alert);
         }
@@ -261,7 +298,7 @@ impl Metrics {
 
     fn count_run(&self, update: &RunUpdate) {
         let mut labels = lock(&self.labels);
-        let job = job_label(update.record.source.labels.job.as_deref());
+        let job = label_or_unknown(update.record.source.labels.job.as_deref());
         let job = if labels.jobs.admits(&job, MAX_JOBS) { &job } else { OTHER };
         self.start_job(job);
         self.runs_seen.with_label_values(&[job]).inc_by(update.is_first.into());
@@ -275,23 +312,26 @@ impl Metrics {
         }
     }
 
-    /// Counts `alert` as firing under its present rule and severity, or no longer.
+    /// Counts `alert` as firing under its present rule, place and severity, or no longer.
     pub fn track_firing(&self, alert: &Alert) {
         let mut firing = lock(&self.firing);
-        firing.remove(&alert.id).inspect(|gauge| gauge.dec());
+        firing.remove(&alert.id).iter().flatten().for_each(IntGauge::dec);
         if alert.status != Status::Firing {
             return;
         }
         if firing.len() >= MAX_FIRING {
             return self.evictions.with_label_values(&[FIRING_GAUGE]).inc();
         }
-        let gauge = self.alerts_firing.with_label_values(&[&alert.rule, &alert.severity.to_string()]);
-        gauge.inc();
-        firing.insert(alert.id, gauge);
+        let gauges = [
+            self.alerts_firing.with_label_values(&[&alert.rule, &alert.severity.to_string()]),
+            self.namespace_alerts_firing.with_label_values(&self.place_of(alert)),
+        ];
+        gauges.iter().for_each(IntGauge::inc);
+        firing.insert(alert.id, gauges);
     }
 
     pub fn forget_firing(&self, id: Id) {
-        lock(&self.firing).remove(&id).inspect(|gauge| gauge.dec());
+        lock(&self.firing).remove(&id).iter().flatten().for_each(IntGauge::dec);
     }
 
     pub fn set_lag(&self, topic: &str, partition: i32, records: Option<i64>) {
@@ -313,8 +353,8 @@ impl Metrics {
     }
 }
 
-fn job_label(job: Option<&str>) -> String {
-    plain_text(job.filter(|job| !job.is_empty()).unwrap_or(UNKNOWN_JOB), MAX_LABEL_BYTES)
+fn label_or_unknown(name: Option<&str>) -> String {
+    plain_text(name.filter(|name| !name.is_empty()).unwrap_or(UNKNOWN), MAX_LABEL_BYTES)
 }
 
 #[cfg(test)]
@@ -369,6 +409,26 @@ mod tests {
         assert_eq!(series(&metrics, r#"runs_seen_total{ci_job="other"} "#), ["7"]);
         assert_eq!(series(&metrics, r#"runs_total{ci_job="other",result="failed"} "#), ["7"]);
         assert_eq!(series(&metrics, r#"runs_hit_total{ci_job="other",rule="a.b"} "#), ["7"]);
+    }
+
+    #[test]
+    fn namespaces_past_the_cap_are_counted_as_other() {
+        let metrics = Metrics::new(None).unwrap();
+        for id in 0..MAX_NAMESPACES as u64 + 7 {
+            let mut alert = alert(id);
+            alert.source.labels.namespace = Some(format!("shop-{id}"));
+            let alerts = vec![Published { alert, opened: true, arrived_ms: 0 }];
+            metrics.count_output(&Output { alerts, ..Output::default() });
+        }
+        metrics.forget_firing(Id(0));
+        assert_eq!(series(&metrics, "namespace_alerts_total").len(), 2 * (MAX_NAMESPACES + 1));
+        let errors = |name, cluster, namespace| {
+            series(&metrics, &format!(r#"{name}{{cluster="{cluster}",namespace="{namespace}",severity="error"}} "#))
+        };
+        assert_eq!(errors("namespace_alerts_total", "other", "other"), ["7"]);
+        assert_eq!(errors("namespace_alerts_total", "east", "shop-0"), ["1"]);
+        assert_eq!(errors("namespace_alerts_firing", "east", "shop-0"), ["0"]);
+        assert_eq!(errors("namespace_alerts_firing", "east", "shop-1"), ["1"]);
     }
 
     #[test]

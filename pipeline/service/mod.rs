@@ -23,7 +23,7 @@ use axum::extract::State;
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
 use axum::routing::get;
-use flakewatch_rules::{Alert, Output, Setup, Tally};
+use flakewatch_rules::{Alert, OpenAlert, Output, Setup, Tally};
 use jiff::Timestamp;
 use tracing::{info, warn};
 
@@ -152,9 +152,9 @@ impl Service {
     }
 
     /// Takes on the firing alerts of state that was loaded.
-    pub fn adopt(&self, alerts: Vec<Alert>) {
-        alerts.iter().for_each(|alert| self.0.metrics.track_firing(alert));
-        self.0.alertmanager.update(alerts.iter());
+    pub fn adopt(&self, alerts: Vec<OpenAlert>) {
+        alerts.iter().for_each(|open| self.0.metrics.track_firing(&open.alert));
+        self.0.alertmanager.adopt(&alerts);
     }
 
     /// Gives up firing alerts without resolving them: their next owner goes on sending them.

@@ -4,10 +4,12 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
 
-use flakewatch_parsers::{LABEL_NAMES, OwnedLabels, Position};
+use flakewatch_parsers::{LABEL_NAMES, ORIGIN_CI, OwnedLabels, Position};
 use jiff::Timestamp;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::Spread;
 
 pub type Fields = BTreeMap<String, String>;
 
@@ -50,6 +52,9 @@ pub struct Alert {
     #[schemars(with = "Option<String>")]
     pub last_seen: Option<Timestamp>,
     pub source: Source,
+    /// Where its other matches came from.
+    #[serde(default)]
+    pub spread: Spread,
     /// Some lines before, then the matching line or block, with secrets removed.
     pub evidence: Vec<String>,
     /// The root cause, on firm grounds.
@@ -148,6 +153,11 @@ impl Source {
             "topic" => self.topic.as_deref(),
             label => self.labels.get(label).map(String::as_str),
         }
+    }
+
+    /// Whether it is a CI system's pod or a test suite. Sources that release 1 stored have no `origin`.
+    pub fn is_ci(&self) -> bool {
+        self.labels.origin.as_ref().map_or(self.labels.run.is_some(), |origin| origin == ORIGIN_CI)
     }
 
     pub(crate) fn position(&self) -> Position {

@@ -51,6 +51,8 @@ pub(crate) enum Kind {
     },
     Steps(Steps),
     Sign(Box<Sign>),
+    /// A sampled line, which shows that its workload was running.
+    Presence,
     /// A file has been read to its end. The event's time is the last in it.
     InputEnded,
 }
@@ -119,6 +121,9 @@ pub(crate) struct Finding {
     /// `retry` holds only until the job's script starts.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub before_script: bool,
+    /// Whether passing runs log the same error, if there are any to go by.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub in_baseline: Option<bool>,
 }
 
 /// Which of a rule's lists matched.
@@ -195,6 +200,12 @@ impl Event {
             _ => self.time,
         }
         .map(|time| time.ms)
+    }
+
+    /// The first and last times of its lines, and their number.
+    pub(crate) fn period(&self) -> Option<(Moment, Moment, u64)> {
+        let Kind::Lines(lines) = &self.kind else { return None };
+        Some((self.time?, lines.last?, lines.count))
     }
 
     pub fn encode(&self) -> Vec<u8> {

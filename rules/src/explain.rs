@@ -52,9 +52,11 @@ struct Explainer<'a> {
 
 impl Sink for Explainer<'_> {
     fn line(&mut self, envelope: &Envelope<'_>, line: &Line<'_>) {
-        let source = Source { labels: shown_labels(envelope.labels), ..Source::default() };
-        let (every, mut findings): (Vec<_>, _) = (self.rules.matchers().map(|(at, _)| at).collect(), Vec::new());
+        let source = Source { labels: shown_labels(envelope.labels.completed()), ..Source::default() };
+        let of_text = self.rules.matchers().filter(|(_, anchors)| anchors.as_ref().is_none_or(|all| !all.is_empty()));
+        let (every, mut findings): (Vec<_>, _) = (of_text.map(|(at, _)| at).collect(), Vec::new());
         self.rules.find(&every, line, None, &|| source.clone(), &mut findings);
+        self.rules.find_by_level(line, &|| source.clone(), &mut findings);
         self.rules.settle(&mut findings);
         let unmatched = self.rules.iter().filter(|rule| findings.iter().all(|finding| finding.rule != rule.id));
         let nearest = |rule: &Rule| {
@@ -118,7 +120,8 @@ fn near_miss(rule: &Rule, matcher: &Matcher, line: &Line<'_>) -> Option<(usize, 
             let excluded = exclusions
                 .find(|pattern| pattern.is_in(line))
                 .map(|pattern| format!("it fits, but so does the exclusion `{}`", pattern.source));
-            excluded.unwrap_or_else(|| "it fits, but a condition under `where` or `source` does not hold".into())
+            excluded
+                .unwrap_or_else(|| "it fits, but a condition under `where`, `level` or `source` does not hold".into())
         }
     };
     (bytes >= NEAR_BYTES)

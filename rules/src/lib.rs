@@ -18,6 +18,7 @@ mod explain;
 mod explanation;
 mod fingerprint;
 mod language;
+mod mask;
 mod policy;
 mod prefilter;
 mod redact;
@@ -25,6 +26,7 @@ mod rule;
 mod ruleset;
 mod setup;
 mod sign;
+mod spread;
 mod stored;
 #[cfg(test)]
 mod tests;
@@ -32,7 +34,7 @@ mod tests;
 pub use alert::{Alert, Fields, Id, Outcome, RunRecord, RunResult, Severity, Source, Status};
 pub use batch::{FileScan, analyse};
 pub use correlate::{
-    BatchCorrelator, CorrelatorSettings, JobEnd, LiveCorrelator, Output, Published, Report, RunUpdate,
+    BatchCorrelator, CorrelatorSettings, JobEnd, LiveCorrelator, OpenAlert, Output, Published, Report, RunUpdate,
 };
 pub use detect::{Cursor, Detector, DetectorSettings, Origin, Record, Scanner, Tally};
 pub use event::Event;
@@ -50,6 +52,7 @@ pub use redact::{Redactor, printable, shortened};
 pub use rule::Rule;
 pub use ruleset::RuleSet;
 pub use setup::Setup;
+pub use spread::Spread;
 pub use stored::{FormatError, StoredFormat};
 
 /// A hash of `parts` that is the same on every machine and in every release.

@@ -26,6 +26,16 @@ pub struct Mute {
     until: Date,
 }
 
+impl Mute {
+    /// Whether `source` fits all that `alert` covers in `namespace`.
+    fn covers_sources(&self, alert: &Alert, namespace: &str) -> bool {
+        self.source.iter().all(|(name, glob)| {
+            let values = if name == "namespace" { vec![namespace] } else { alert.spread.values(name, &alert.source) };
+            values.iter().all(|value| !value.is_empty() && Wildcards::new(glob).matches(value))
+        })
+    }
+}
+
 /// Ties alerts to a tracker and an owner. Every key given must fit.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -80,11 +90,17 @@ impl Policy {
                 && test.as_ref().is_none_or(fits_test)
                 && fingerprint.is_none_or(|id| id == alert.fingerprint)
         };
-        let mute = self.mutes.iter().find(|mute| {
-            day(now) <= mute.until
-                && is_about(&mute.rule, &mute.test, mute.fingerprint)
-                && alert.source.fits(&mute.source)
-        });
+        let mute_in = |namespace: &str| {
+            self.mutes.iter().find(|mute| {
+                day(now) <= mute.until
+                    && is_about(&mute.rule, &mute.test, mute.fingerprint)
+                    && mute.covers_sources(alert, namespace)
+            })
+        };
+        // Each namespace may have a mute of its own, and none may be without.
+        let mutes: Option<Vec<&Mute>> =
+            alert.spread.values("namespace", &alert.source).into_iter().map(mute_in).collect();
+        let mute = mutes.and_then(|mutes| mutes.first().copied());
         // One failure's issue is more to the point than its test's, and that than its whole rule's.
         let issues = self.known_issues.iter().filter(|issue| is_about(&issue.rule, &issue.test, issue.fingerprint));
         let issue = issues.min_by_key(|issue| (issue.fingerprint.is_none(), issue.test.is_none()));

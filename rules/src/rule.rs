@@ -14,7 +14,7 @@ use crate::language::spec::MatcherSpec;
 use crate::language::syntax::Fault;
 use crate::language::{anchor, common, template};
 use crate::sign::SignKind;
-use crate::{Diagnostic, Fields, RuleFile, RuleSpec};
+use crate::{Diagnostic, Fields, RuleFile, RuleSpec, Source, mask};
 
 const DEFAULT_EXPIRY_MS: i64 = 3_600_000;
 
@@ -38,6 +38,8 @@ pub struct Rule {
     pub(crate) explained_by: Vec<Link>,
     /// The fields on which this rule's alerts are linked, as a cause or as an effect.
     pub(crate) link_fields: Vec<String>,
+    /// The rules whose `retried` or `novel` is of this one.
+    pub(crate) judged_by: Vec<usize>,
 }
 
 #[derive(Debug, Default)]
@@ -56,11 +58,16 @@ pub(crate) struct Link {
 
 impl RuleSpec {
     /// In the order that the build script lists their anchors in.
-    fn all_matchers(&self) -> impl Iterator<Item = (&MatcherSpec, Role)> {
+    pub(crate) fn all_matchers(&self) -> impl Iterator<Item = (&MatcherSpec, Role)> {
         let follow_ups = self.sequence.iter().chain(&self.absent).flat_map(|follow_up| &follow_up.then);
         (self.matchers.iter().map(|entry| (&entry.0, Role::Match)))
             .chain(self.clear.iter().map(|entry| (&entry.0, Role::Clear)))
             .chain(follow_ups.map(|entry| (&entry.0, Role::Then)))
+    }
+
+    /// The rule whose matches this one judges, having none of its own.
+    pub(crate) fn judges(&self) -> Option<&str> {
+        self.retried.as_ref().map(|retried| &*retried.of).or(self.novel.as_ref().map(|novel| &*novel.of))
     }
 
     fn compile(&self) -> Result<Compiled, Fault> {
@@ -75,6 +82,9 @@ impl RuleSpec {
 
     fn anchors(&self) -> Result<Vec<Anchors>, Fault> {
         let of = |(matcher, _): (&MatcherSpec, Role)| {
+            if !matcher.level.0.is_empty() {
+                return Ok(Some(Vec::new()));
+            }
             anchor::of_matcher(matcher.pattern.as_deref(), matcher.regex.as_deref())
         };
         self.all_matchers()
@@ -112,6 +122,7 @@ impl Rule {
             group_by,
             explained_by: Vec::new(),
             link_fields: Vec::new(),
+            judged_by: Vec::new(),
         })
     }
 
@@ -150,6 +161,36 @@ impl Rule {
         rate.or_else(|| spec.stuck.as_ref().map(|stuck| format!("stuck for {}", stuck.duration)))
             .or_else(|| spec.sequence.as_ref().map(|sequence| format!("followed within {}", sequence.within)))
             .or_else(|| spec.absent.as_ref().map(|absent| format!("not followed within {}", absent.within)))
+            .or_else(|| spec.retried.as_ref().map(|it| format!("`{}` of one object for {}", it.of, it.duration)))
+            .or_else(|| spec.novel.as_ref().map(|it| format!("{} of a new `{}` in {}", it.count, it.of, it.within)))
+    }
+
+    /// The namespace that keeps a match apart from others with the same `group_by` values, if one must.
+    pub(crate) fn tenant<'a>(&self, fields: &'a Fields, source: &'a Source) -> Option<&'a str> {
+        let spec = &self.spec;
+        let named = fields.get("namespace").map(String::as_str);
+        let is_kept_apart = self.group_by.iter().any(|name| match name.as_str() {
+            "source.namespace" | "source.stream" => true,
+            "namespace" => named.is_some(),
+            _ => false,
+        });
+        // These shapes exist to bring lines from several places together.
+        let joins_places = spec.sequence.is_some()
+            || spec.absent.is_some()
+            || spec.rate.as_ref().is_some_and(|rate| rate.distinct.is_some());
+        if spec.cluster_wide || is_kept_apart || joins_places || (source.labels.run.is_some() && source.is_ci()) {
+            return None;
+        }
+        // A clearing line must find its alert, whether or not it names the namespace too.
+        named.filter(|_| spec.clear.is_empty()).or(source.labels.namespace.as_deref())
+    }
+
+    /// Whether its alerts go only by their source and their masked message, so that one line can stand for all alike.
+    pub(crate) fn goes_by_masked_message(&self) -> bool {
+        let mut fields = self.group_by.iter().filter(|name| !name.starts_with("source."));
+        fields.next().is_some_and(|name| name.strip_prefix(mask::PREFIX) == Some("message"))
+            && fields.next().is_none()
+            && self.spec.metric_labels.is_empty()
     }
 
     /// The ids of the rules that this one can cause.
@@ -216,6 +257,7 @@ impl Rule {
             superseded_by: None,
             sign: matcher.sign.or(self.spec.sign),
             before_script: matcher.before_script,
+            in_baseline: None,
         })
     }
 
@@ -227,6 +269,9 @@ impl Rule {
             if pattern.names().any(|name| !fields.contains_key(name)) {
                 pattern.add_captures(line, &mut fields);
             }
+        }
+        if !matcher.levels.is_empty() && !fields.contains_key("message") {
+            add_absent(&mut fields, line.logged_message().as_deref().map(|message| ("message", message)));
         }
         let is_about_pods = self.group_by.iter().chain(&self.link_fields).any(|name| name == "pod");
         common::add_pod_and_namespace(&mut fields, line, is_about_pods);

@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
-use flakewatch_parsers::Line;
+use flakewatch_parsers::{Level, Line};
 use foldhash::HashMap;
 
 use crate::event::{Finding, Role};
 use crate::language::check;
 use crate::language::load::{self, Gathered};
 use crate::language::matcher::BlockView;
+use crate::language::spec::Novel;
 use crate::rule::{Anchors, Link};
-use crate::{Diagnostic, Rule, RuleChanges, Source};
+use crate::{Diagnostic, Rule, RuleChanges, Severity, Source};
 
 const DEFAULT_LINK_WINDOW_MS: i64 = 600_000;
 
@@ -22,13 +23,17 @@ pub struct RuleSet {
     rules: Vec<Rule>,
     by_id: HashMap<Arc<str>, usize>,
     block_matchers: Vec<MatcherRef>,
+    /// The matchers of each level. Those of the rules that yield come last.
+    level_matchers: Vec<(Level, Vec<MatcherRef>)>,
+    /// The rules that have `novel`.
+    novel: Vec<usize>,
 }
 
 impl RuleSet {
     pub fn load(changes: &RuleChanges) -> Result<RuleSet, Vec<Diagnostic>> {
         let Gathered { rules: specs, disabled } = load::gather(changes)?;
-        let mut set =
-            RuleSet { rules: Vec::with_capacity(specs.len()), by_id: HashMap::default(), block_matchers: Vec::new() };
+        let (by_id, block_matchers, level_matchers, novel) = Default::default();
+        let mut set = RuleSet { rules: Vec::with_capacity(specs.len()), by_id, block_matchers, level_matchers, novel };
         let mut errors = Vec::new();
         for written in specs {
             match Rule::new(written) {
@@ -41,11 +46,33 @@ impl RuleSet {
         }
         let is_block = |(at, anchors): (MatcherRef, &Anchors)| anchors.as_ref()?.is_empty().then_some(at);
         set.block_matchers = set.matchers().filter_map(is_block).collect();
+        set.level_matchers = [Level::Error, Level::Fatal].map(|level| (level, set.matchers_of(level))).into();
         set.resolve_links();
+        set.resolve_judges();
         if errors.is_empty() && set.iter().any(|rule| !rule.is_checked) {
             errors = check::errors(&set, &disabled);
         }
         if errors.is_empty() { Ok(set) } else { Err(errors) }
+    }
+
+    fn matchers_of(&self, level: Level) -> Vec<MatcherRef> {
+        let mut matchers = Vec::new();
+        for (index, rule) in self.rules.iter().enumerate() {
+            let of_level = rule.spec.all_matchers().enumerate().filter(|(_, (spec, _))| spec.level.0.contains(&level));
+            matchers.extend(of_level.map(|(matcher, _)| (index, matcher)));
+        }
+        let turn = |rule: &Rule| (rule.spec.yields, std::cmp::Reverse(rule.spec.severity));
+        matchers.sort_by_key(|&(rule, _)| turn(&self.rules[rule]));
+        matchers
+    }
+
+    fn resolve_judges(&mut self) {
+        for judge in 0..self.rules.len() {
+            if let Some(judged) = self.rules[judge].spec.judges().and_then(|id| self.index_of(id)) {
+                self.rules[judged].judged_by.push(judge);
+                self.novel.extend(self.rules[judge].spec.novel.is_some().then_some(judge));
+            }
+        }
     }
 
     fn resolve_links(&mut self) {
@@ -119,6 +146,32 @@ impl RuleSet {
                 .find_map(|&(_, matcher)| rule.try_matcher(rule.compiled().matchers.get(matcher)?, line, block));
             findings.extend(finding.filter(|_| rule.spec.source.is_empty() || source().fits(&rule.spec.source)));
         }
+    }
+
+    /// Tries the matchers that have a `level`, once the others have given their `findings`.
+    pub(crate) fn find_by_level(&self, line: &Line<'_>, source: &dyn Fn() -> Source, findings: &mut Vec<Finding>) {
+        let Some(level) = line.level() else { return };
+        let of_level = self.level_matchers.iter().filter(|(own, _)| *own == level);
+        for of_rule in of_level.flat_map(|(_, matchers)| matchers.chunk_by(|left, right| left.0 == right.0)) {
+            let own = &self.rules[of_rule[0].0].spec;
+            let says_as_much = |(finding, rule): (&Finding, &Rule)| {
+                let alerts_at_once = rule.spec.severity >= own.severity && rule.is_shapeless();
+                finding.role == Role::Match
+                    && finding.sign.is_none()
+                    && (own.severity == Severity::Info || alerts_at_once)
+            };
+            if !own.yields || !self.in_force(findings).any(says_as_much) {
+                self.find(of_rule, line, None, source, findings);
+            }
+        }
+    }
+
+    pub(crate) fn has_level_matchers(&self) -> bool {
+        self.level_matchers.iter().any(|(_, matchers)| !matchers.is_empty())
+    }
+
+    pub(crate) fn novel(&self) -> impl Iterator<Item = (&Rule, &Novel)> {
+        self.novel.iter().filter_map(|&index| Some((&self.rules[index], self.rules[index].spec.novel.as_ref()?)))
     }
 
     pub(crate) fn find_in_block(

@@ -53,8 +53,5 @@ fn the_configuration_page_names_every_key() {
 #[test]
 fn the_smallest_rule_fits_the_schema() {
     let schema: Value = serde_json::from_str(&Folder::new().run("rules schema rule").stdout).unwrap();
-    assert_eq!(
-        schema["definitions"]["RuleSpec"]["required"],
-        serde_json::json!(["id", "severity", "summary", "match"])
-    );
+    assert_eq!(schema["definitions"]["RuleSpec"]["required"], serde_json::json!(["id", "severity", "summary"]));
 }

@@ -3,6 +3,7 @@
 //! Every test needs servers and is therefore ignored. docs/testing.md says how to run them.
 
 mod basics;
+mod controllers;
 mod faults;
 mod inputs;
 mod long;

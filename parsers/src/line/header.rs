@@ -7,7 +7,7 @@ pub(crate) fn parse(text: &str) -> Option<(Stamp, usize)> {
     let bytes = text.trim_ascii_start().as_bytes();
     let (rest, stamp) = match bytes.first()? {
         b'0'..=b'9' => dated(bytes).or_else(|| zap_epoch(bytes))?,
-        _ => klog(bytes).or_else(|| e2e(bytes))?,
+        _ => klog(bytes).or_else(|| e2e(bytes)).or_else(|| logrus_on_terminal(bytes))?,
     };
     Some((stamp, text.len() - rest.len()))
 }
@@ -52,6 +52,13 @@ fn e2e(text: &[u8]) -> Option<(&[u8], Stamp)> {
     Some((rest.strip_prefix(b"INFO: ").or_else(|| rest.strip_prefix(b"FAIL: ")).unwrap_or(rest), stamp))
 }
 
+/// `ERRO[2006-01-02T15:04:05Z] `
+fn logrus_on_terminal(text: &[u8]) -> Option<(&[u8], Stamp)> {
+    let (_, rest) = text.split_at_checked(4).filter(|(level, _)| level.iter().all(u8::is_ascii_uppercase))?;
+    let (rest, stamp) = time::iso(rest.strip_prefix(b"[")?).ok()?;
+    Some((rest.strip_prefix(b"]")?.trim_ascii_start(), stamp))
+}
+
 /// Go's log package, etcd's capnslog and zap's console encoder.
 fn dated(text: &[u8]) -> Option<(&[u8], Stamp)> {
     let (rest, stamp) = time::iso(text).ok()?;
@@ -65,7 +72,7 @@ fn zap_epoch(text: &[u8]) -> Option<(&[u8], Stamp)> {
 }
 
 /// Skips the level, logger and caller: the columns without a blank that are not the last.
-fn after_zap_columns(mut text: &[u8]) -> &[u8] {
+pub(super) fn after_zap_columns(mut text: &[u8]) -> &[u8] {
     while let Some(column) = text.strip_prefix(b"\t") {
         match memchr::memchr2(b'\t', b' ', column) {
             Some(end) if column[end] == b'\t' && column.get(end + 1) != Some(&b'{') => text = &column[end..],

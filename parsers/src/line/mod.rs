@@ -3,10 +3,12 @@
 pub(crate) mod colour;
 pub(crate) mod escapes;
 pub(crate) mod header;
+pub(crate) mod level;
 
 use std::ops::Range;
 
 use escapes::Unquoted;
+use level::Level;
 
 use crate::Stamp;
 use crate::record::json;
@@ -28,6 +30,13 @@ pub struct Line<'a> {
     values: Option<&'a [Range<usize>]>,
     /// A JSON line's time, which is no part of its text.
     time: Option<Stamp>,
+    style: Style,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Style {
+    Text,
+    Json(Option<Level>),
 }
 
 impl<'a> Line<'a> {
@@ -113,9 +122,9 @@ impl Buffers {
         } else if memchr::memchr(b'\\', bytes).is_some() {
             self.0.push_text(printed.as_bytes(), 0);
         } else {
-            return visit(&Line { printed: &printed, text: &printed, values: None, time: None });
+            return visit(&Line { printed: &printed, text: &printed, values: None, time: None, style: Style::Text });
         }
-        self.visit(&printed, None, visit)
+        self.visit(&printed, None, Style::Text, visit)
     }
 
     /// Writes a JSON line as klog would: the quoted message, then `key="value"` for each field.
@@ -130,7 +139,7 @@ impl Buffers {
         let is_shown = |key: &[u8]| !is_one_of(key, skipped) && message_key.is_none_or(|name| name.as_bytes() != key);
         self.push_fields(record.entries().iter().filter(|(key, _)| is_shown(key)), b' ');
         let time = TIME_KEYS.iter().find_map(|key| Stamp::from_value(record.get(key).bytes()?));
-        self.visit(message.trim_ascii_end(), time, visit);
+        self.visit(message.trim_ascii_end(), time, Style::Json(Level::of_json(record)), visit);
     }
 
     /// Values of several lines come last, so that the first line holds all the others.
@@ -166,10 +175,12 @@ impl Buffers {
         }
     }
 
-    fn visit<T>(&mut self, printed: &str, time: Option<Stamp>, visit: impl FnOnce(&Line<'_>) -> T) -> T {
+    fn visit<T>(&mut self, printed: &str, time: Option<Stamp>, style: Style, visit: impl FnOnce(&Line<'_>) -> T) -> T {
         let result = match str::from_utf8(&self.0.text) {
-            Ok(text) => visit(&Line { printed, text, values: Some(&self.0.values), time }),
-            Err(_) => visit(&Line { printed, text: &String::from_utf8_lossy(&self.0.text), values: Some(&[]), time }),
+            Ok(text) => visit(&Line { printed, text, values: Some(&self.0.values), time, style }),
+            Err(_) => {
+                visit(&Line { printed, text: &String::from_utf8_lossy(&self.0.text), values: Some(&[]), time, style })
+            }
         };
         if self.0.text.capacity() > KEPT_BUFFER_BYTES {
             self.0 = Unquoted::default();

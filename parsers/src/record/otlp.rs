@@ -32,8 +32,10 @@ fn labels_of<'a>(resource: &'a Value<'_>) -> Labels<'a> {
         pod: resource.get("k8s.pod.name").name(),
         container: resource.get("k8s.container.name").name(),
         node: resource.get("k8s.node.name").name(),
+        image: resource.first_name(&["container.image.tag", "container.image.name"]),
+        ..Labels::default()
     };
-    named.or(Labels::from_pod_labels(pod_labels))
+    named.with_origin_of_run().or(Labels::from_pod_labels(pod_labels))
 }
 
 /// Visits each record with its resource's labels. Returns whether every value had room.

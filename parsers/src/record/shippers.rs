@@ -219,6 +219,7 @@ fn kubernetes_labels<'a>(record: &'a Value<'_>) -> Labels<'a> {
         namespace: kubernetes.first_name(&["namespace_name", "pod_namespace", "namespace"]),
         pod: name(&["pod_name"], "pod"),
         container: name(&["container_name"], "container"),
+        image: kubernetes.get("container_image").name().or(record.get("container").get("image").get("name").name()),
         node: name(&["host", "pod_node_name"], "node").or(record.get("hostname").name()),
         ..Labels::from_pod_labels(pod_labels.into_iter().flat_map(Value::named_entries))
     };

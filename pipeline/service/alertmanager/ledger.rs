@@ -4,16 +4,16 @@
 //! of which at most one is open. Each change gets a rising number, and all that an instance's
 //! courier must remember is the last number that it delivered.
 
-use flakewatch_rules::{Alert, Id, Policy, Severity, Status};
+use flakewatch_rules::{Alert, Id, OpenAlert, Policy, Severity, Status};
 use foldhash::HashMap;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::payload::{self, Pairs};
+use super::payload::{self, Pairs, Root};
 
 pub const MAX_ALERTS: usize = 1000;
 pub const BATCH_ALERTS: usize = 64;
-const RULES_PER_GENERATION: usize = 2000;
+const ROOTS_PER_GENERATION: usize = 2000;
 const MAX_SETS_PER_ALERT: usize = 8;
 /// How long an alert fires with no resend. It outlasts the default `group_interval` of five minutes,
 /// because a sidecar's last alert is sent only once.
@@ -25,26 +25,26 @@ pub struct Ledger {
     max_age_ms: i64,
     policy: Policy,
     entries: HashMap<Id, Entry>,
-    rules: RecentRules,
+    roots: RecentRoots,
     changes: u64,
 }
 
-/// The rules of recent alerts, sent or not, since any of them may turn out to be a cause.
+/// Of recent alerts, sent or not, since any of them may turn out to be a cause.
 #[derive(Default)]
-struct RecentRules {
-    newer: HashMap<Id, Box<str>>,
-    older: HashMap<Id, Box<str>>,
+struct RecentRoots {
+    newer: HashMap<Id, Root>,
+    older: HashMap<Id, Root>,
 }
 
-impl RecentRules {
+impl RecentRoots {
     fn note(&mut self, alert: &Alert) {
-        if self.newer.len() >= RULES_PER_GENERATION {
+        if self.newer.len() >= ROOTS_PER_GENERATION {
             self.older = std::mem::take(&mut self.newer);
         }
-        self.newer.insert(alert.id, alert.rule.as_str().into());
+        self.newer.insert(alert.id, Root::of(alert));
     }
 
-    fn get(&self, id: Id) -> Option<Box<str>> {
+    fn get(&self, id: Id) -> Option<Root> {
         self.newer.get(&id).or(self.older.get(&id)).cloned()
     }
 }
@@ -52,7 +52,7 @@ impl RecentRules {
 struct Entry {
     alert: Box<Alert>,
     /// Kept here, because a consequence often outlives its cause.
-    rule_of_cause: Option<Box<str>>,
+    cause: Option<Root>,
     /// Oldest first. Only the last may be open.
     sets: Vec<LabelSet>,
 }
@@ -73,31 +73,40 @@ pub struct Batch {
 
 impl Ledger {
     pub fn new(max_age_ms: i64, policy: Policy) -> Ledger {
-        Ledger { max_age_ms, policy, entries: HashMap::default(), rules: RecentRules::default(), changes: 0 }
+        Ledger { max_age_ms, policy, entries: HashMap::default(), roots: RecentRoots::default(), changes: 0 }
     }
 
     /// Takes revisions, and returns how many firing alerts were dropped to make room for them.
     pub fn update<'a>(&mut self, alerts: impl Iterator<Item = &'a Alert> + Clone, now_ms: i64) -> u64 {
         // A consequence may come before its cause.
-        alerts.clone().for_each(|alert| self.rules.note(alert));
-        alerts.map(|alert| self.revise(alert, now_ms)).sum()
+        alerts.clone().for_each(|alert| self.roots.note(alert));
+        alerts.map(|alert| self.revise(alert, now_ms, now_ms)).sum()
     }
 
-    fn revise(&mut self, alert: &Alert, now_ms: i64) -> u64 {
+    /// Like [`Ledger::update`], for another owner's alerts. That owner sent those that were recent when they arrived.
+    pub fn adopt(&mut self, alerts: &[OpenAlert], now_ms: i64) -> u64 {
+        let adopt = |open: &OpenAlert| {
+            open.cause.iter().chain([&open.alert]).for_each(|alert| self.roots.note(alert));
+            self.revise(&open.alert, open.arrived_ms.unwrap_or(now_ms), now_ms)
+        };
+        alerts.iter().map(adopt).sum()
+    }
+
+    fn revise(&mut self, alert: &Alert, arrived_ms: i64, now_ms: i64) -> u64 {
         // Age is judged when an alert begins to fire. One that has paged is kept up until it ends.
         let was_firing = self.entries.get(&alert.id).is_some_and(|entry| entry.alert.status == Status::Firing);
-        let is_recent = alert.last_seen.is_none_or(|time| now_ms - time.as_millisecond() <= self.max_age_ms);
+        let is_recent = alert.last_seen.is_none_or(|time| arrived_ms - time.as_millisecond() <= self.max_age_ms);
         if !(was_firing || (alert.status == Status::Firing && is_recent)) {
             return 0;
         }
         let earlier = self
             .entries
             .remove(&alert.id)
-            .map(|entry| (entry.rule_of_cause.filter(|_| entry.alert.caused_by == alert.caused_by), entry.sets));
-        let (rule_of_cause, sets) = earlier.unwrap_or_default();
+            .map(|entry| (entry.cause.filter(|_| entry.alert.caused_by == alert.caused_by), entry.sets));
+        let (cause, sets) = earlier.unwrap_or_default();
         let dropped = self.make_room();
-        let mut entry = Entry { alert: payload::essentials(alert).into(), rule_of_cause, sets };
-        entry.settle(&self.policy, &self.rules, now_ms, &mut self.changes);
+        let mut entry = Entry { alert: payload::essentials(alert).into(), cause, sets };
+        entry.settle(&self.policy, &self.roots, now_ms, &mut self.changes);
         if let Some(open) = entry.open_set() {
             self.changes += 1;
             open.change = self.changes;
@@ -119,7 +128,7 @@ impl Ledger {
     /// Applies the policy again, since mutes end with time, and forgets what has lapsed by itself.
     pub fn review(&mut self, now_ms: i64) {
         self.entries.retain(|_, entry| {
-            entry.settle(&self.policy, &self.rules, now_ms, &mut self.changes);
+            entry.settle(&self.policy, &self.roots, now_ms, &mut self.changes);
             entry.sets.retain(|set| set.ended_ms.is_none_or(|ended| now_ms - ended < LIFETIME_MS));
             entry.alert.status == Status::Firing || !entry.sets.is_empty()
         });
@@ -165,11 +174,11 @@ impl Entry {
     }
 
     /// Ends and opens label sets until they say what the alert says.
-    fn settle(&mut self, policy: &Policy, rules: &RecentRules, now_ms: i64, changes: &mut u64) {
-        self.rule_of_cause = self.alert.caused_by.and_then(|id| rules.get(id)).or(self.rule_of_cause.take());
+    fn settle(&mut self, policy: &Policy, roots: &RecentRoots, now_ms: i64, changes: &mut u64) {
+        self.cause = self.alert.caused_by.and_then(|id| roots.get(id)).or(self.cause.take());
         policy.apply(&mut self.alert, timestamp(now_ms));
         let wanted = (self.alert.status == Status::Firing && !self.alert.muted)
-            .then(|| payload::labels(&self.alert, self.rule_of_cause.as_deref()));
+            .then(|| payload::labels(&self.alert, self.cause.as_ref()));
         if self.open_set().map(|set| &set.labels) == wanted.as_ref() {
             return;
         }

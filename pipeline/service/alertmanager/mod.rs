@@ -15,7 +15,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use flakewatch_rules::{Alert, Policy};
+use flakewatch_rules::{Alert, OpenAlert, Policy};
 use tracing::{info, warn};
 
 use self::instance::{Failure, Instance};
@@ -67,6 +67,13 @@ impl Alertmanager {
                 self.metrics.evictions.with_label_values(&[ALERTMANAGER_ALERTS]).inc_by(dropped);
             });
         }
+    }
+
+    pub fn adopt(&self, alerts: &[OpenAlert]) {
+        self.change(|ledger| {
+            let dropped = ledger.adopt(alerts, now_ms());
+            self.metrics.evictions.with_label_values(&[ALERTMANAGER_ALERTS]).inc_by(dropped);
+        });
     }
 
     pub fn release(&self, alerts: &[Alert]) {

@@ -1,4 +1,4 @@
-use flakewatch_rules::{Alert, Id, Policy, Severity, Status};
+use flakewatch_rules::{Alert, Id, OpenAlert, Policy, Severity, Status};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
@@ -216,4 +216,36 @@ fn a_bad_url_is_refused_without_being_repeated() {
         let error = Instance::new(url).err().expect(url).to_string();
         assert!(error.contains("cannot be read") && !error.contains("secret"), "{error}");
     }
+}
+
+#[test]
+fn the_next_owner_carries_on_a_quiet_page_with_its_labels_and_sends_no_backlog() {
+    let mut first = Bench::new();
+    let cause = Alert { rule: "c.d".into(), status: Status::Resolved, ..alert(9) };
+    let page = Alert { caused_by: Some(cause.id), ..alert(1) };
+    first.update(cause.clone());
+    let (sent, started_ms) = (first.update(page.clone()), first.now_ms);
+
+    let mut next = Bench { now_ms: started_ms + 40 * MINUTE_MS, ..Bench::new() };
+    let open = |alert, arrived_ms| OpenAlert { alert, arrived_ms, cause: Some(cause.clone()) };
+    let backlog = open(alert(2), Some(started_ms + 30 * MINUTE_MS));
+    next.ledger.adopt(&[open(page, Some(started_ms)), backlog, open(alert(3), None)], next.now_ms);
+    let [carried] = &next.posts()[..] else { panic!("not one post") };
+    assert_eq!(carried["labels"], sent[0]["labels"]);
+    assert!(millisecond(&carried["endsAt"]) > next.now_ms);
+}
+
+#[test]
+fn a_crash_is_one_incident_in_all_its_pods_and_with_its_consequences_and_no_other_crashs() {
+    let crash = |id, workload: &str, signature: &str| {
+        let mut alert = alert(id);
+        alert.source.labels.workload = Some(workload.into());
+        alert.fields.insert("signature".into(), signature.into());
+        alert
+    };
+    let mut bench = Bench::new();
+    let consequence = Alert { caused_by: Some(Id(1)), ..alert(5) };
+    let alerts = [crash(1, "web", "a"), crash(2, "web", "a"), crash(3, "web", "b"), crash(4, "till", "a"), consequence];
+    let incidents = alerts.map(|alert| bench.update(alert)[0]["labels"]["incident"].clone());
+    assert_eq!(incidents, ["a/shop/web", "a/shop/web", "b/shop/web", "a/shop/till", "a/shop/web"]);
 }

@@ -27,15 +27,16 @@ const MAX_PATTERN_BYTES: usize = 240;
 /// With fewer letters of its own, a pattern would claim other failures too.
 const MIN_TELLING_LETTERS: usize = 8;
 const CRASH_RULE: &str = "go.panic";
+const NEW_ERROR_RULE: &str = "log.new-error";
 
 pub fn draft(path: &Path, config: &Config, setup: &Setup) -> Result<String> {
     let input = Input::open(path)?;
     let name = if path == Path::new("-") { "the input".into() } else { path.display().to_string() };
     let alerts = input.alerts(config, setup)?;
     let mut seen = BTreeSet::new();
-    let is_bare_crash = |alert: &Alert| is_hit(alert) && alert.rule == CRASH_RULE;
+    let is_bare = |alert: &Alert| is_hit(alert) && [CRASH_RULE, NEW_ERROR_RULE].contains(&alert.rule.as_str());
     let wanted =
-        alerts.iter().filter(|alert| (is_unexplained(alert) || is_bare_crash(alert)) && seen.insert(alert.fingerprint));
+        alerts.iter().filter(|alert| (is_unexplained(alert) || is_bare(alert)) && seen.insert(alert.fingerprint));
     let wanted: Vec<&Alert> = wanted.collect();
     if wanted.is_empty() {
         let rules: BTreeSet<&str> = alerts.iter().filter(|alert| is_hit(alert)).map(|alert| &*alert.rule).collect();
@@ -214,7 +215,7 @@ fn rule_yaml(id: &str, alert: &Alert, text: &str, shape: &Shape) -> String {
         format!("id: {id}"),
         format!("severity: {severity}"),
         format!("summary: {}", quoted(&shape.summary())),
-        "group_by: [source.stream]".into(),
+        format!("group_by: [{}]", if alert.rule == NEW_ERROR_RULE { "source.workload" } else { "source.stream" }),
         format!("match:\n  - {matcher}"),
         format!("examples:\n  match:\n    - log: {}", log(text)),
     ];

@@ -63,13 +63,15 @@ function groupPage(overview, group, { alerts, linked, total }) {
     ...guidance(group),
     ["Caused by", cause && link(address({ view: "group", fingerprint: cause.fingerprint }), "", cause.summary)],
     ["Tests", someOf(group.tests)],
+    ["Workloads", someOf(group.workloads)],
     ["Seen", group.first_seen && `${moment(group.first_seen)} to ${moment(group.last_seen)} UTC`],
     ["Fingerprint", el("code", "", group.fingerprint)],
     ["Write a rule", group.unexplained && el("code", "", "flakewatch rules draft LOG_OR_ALERT_JSON")],
   ]);
   const entries = alerts.map((alert, at) => {
-    const { cluster, job, run } = alert.source;
-    const place = [job, run].filter(Boolean).join(" · ") || cluster || "Timeline";
+    const { cluster, job, run, namespace, workload } = alert.source;
+    const outsideRuns = [cluster, workload && [namespace, workload].filter(Boolean).join("/")];
+    const place = (job || run ? [job, run] : outsideRuns).filter(Boolean).join(" · ") || "Timeline";
     const heading = [
       el("time", "", moment(alert.last_seen)),
       el("span", "title", alert.summary),

@@ -112,6 +112,7 @@ function groupList(overview, route, limit) {
       known_issue,
       ...tests,
       ...places,
+      ...group.workloads,
       ...jobs.map((job) => job.job),
     ];
     return at >= 0 && isOfKind(group) && isFound(texts) ? [{ group, at, figures: route.job ? jobs[at] : group }] : [];
@@ -144,8 +145,10 @@ function causeOf({ groups }, { caused_by }) {
 
 /** @param {Group} group */
 function groupTags(group) {
+  const [workload, ...others] = group.workloads;
   return [
     el("code", "", group.rule),
+    workload && badge(others.length > 0 ? `${workload} +${others.length}` : workload, "plain"),
     group.severity === "warning" && badge("warning", "plain"),
     group.unexplained && badge("unexplained", "plain"),
     group.retry && group.verdict !== "persistent" && badge("worth a retry", "plain"),

@@ -15,6 +15,7 @@ use serde::Serialize;
 use super::runs::Run;
 use super::table;
 use super::trends::{Trend, Trends, newest};
+use crate::report::workload;
 
 const TEMPLATE: &str = include_str!("page.html");
 pub const STYLE: &str = include_str!("page.css");
@@ -54,6 +55,8 @@ struct Group<'a> {
     activity: Vec<u32>,
     /// Its clusters and namespaces, for the search.
     places: BTreeSet<&'a str>,
+    /// Each as `namespace/workload`.
+    workloads: BTreeSet<String>,
 }
 
 pub fn overview_json(trends: &Trends, forgotten_through: Option<Timestamp>) -> serde_json::Result<String> {
@@ -62,6 +65,7 @@ pub fn overview_json(trends: &Trends, forgotten_through: Option<Timestamp>) -> s
         hits: trend.jobs.iter().map(|job| &job.hits).collect(),
         activity: if trend.jobs.is_empty() { activity(&trend.hits) } else { Vec::new() },
         places: trend.hits.iter().flat_map(|alert| places(alert)).collect(),
+        workloads: trend.hits.iter().filter_map(|alert| workload(alert)).collect(),
     });
     serde_json::to_string(&Overview {
         failures: trends.failures,

@@ -69,6 +69,7 @@ interface Group extends Finding, Figures {
   hits: [number, number[]][];
   activity: number[];
   places: string[];
+  workloads: string[];
 }
 
 interface Alert extends Finding {
@@ -90,6 +91,7 @@ interface Source {
   job: string | null;
   run: string | null;
   namespace: string | null;
+  workload: string | null;
   pod: string | null;
   container: string | null;
   file: string | null;

@@ -7,6 +7,7 @@ advice: >-
   delete the entry.
 group_by: [api]
 rate: {count: 60, within: 10m}
+cluster_wide: true
 match:
   - 'unable to retrieve the complete list of server APIs: {api}/{_}: '
   - 'unable to retrieve the complete list of server APIs'

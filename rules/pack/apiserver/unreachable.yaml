@@ -7,6 +7,7 @@ advice: >-
 group_by: [server]
 rate: {count: 100, within: 5m}
 supersedes: [apiserver.client-timeout]
+cluster_wide: true
 match:
   - 'The connection to the server {server} was refused'
   - 'Unable to connect to the server: dial tcp {server}: '

@@ -6,6 +6,7 @@ advice: >-
   joined. The run may go on and pass, so check that node's kubelet log before blaming a test on it.
 links:
   - https://github.com/kubernetes/kubernetes/issues/125539
+cluster_wide: true
 match:
   - pattern: "Detected{_:space}{ready:int} ready nodes, found{_:space}{found:int} nodes out of expected {expected:int}"
     where: [ready != expected or found != expected]

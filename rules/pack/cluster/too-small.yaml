@@ -7,6 +7,7 @@ advice: >-
   of -1 means that the suite was not told `--num-nodes`.
 links:
   - https://github.com/kubernetes/kubernetes/issues/106303
+cluster_wide: true
 match:
   - "needs a cluster with at least {needed:int} nodes"
   - '{_:equires|eeds|eed} at least {needed:int} {_:|ready |schedulable |worker }node'

@@ -5,6 +5,7 @@ advice: >-
   The controller could not renew its lease in time and exits, so that another replica can take over. The lines just
   before say why: usually the API server or etcd was slow or down, or the controller was short of CPU.
 group_by: [source.stream]
+exits: true
 match:
   - 'failed to renew lease {namespace}/{lease}'
   - 'Failed to renew lease" {_:text}lock="{namespace}/{lease}"'

@@ -4,6 +4,7 @@ summary: "CSI driver {driver} is not registered on the node"
 advice: >-
   This is normal for a few seconds after a node or the driver starts. If it goes on, check that the driver's node pod
   runs there, that its registrar uses the kubelet's root directory, and what `kubectl get csinode -o yaml` lists.
+cluster_wide: true
 match:
   - 'driver name {driver} not found in the list of registered'
   - "{_:CSINode|CSINodeInfo|csinode} {node} does not contain driver {driver}"

@@ -5,6 +5,7 @@ advice: >-
   etcd reached its quota and refuses writes; the disk itself may have room. Find the resource that grew, delete what
   you can, compact and defragment every member, then run "etcdctl alarm disarm".
 group_by: []
+cluster_wide: true
 match:
   - 'database space exceeded'
   - pattern: 'etcdserver: no space'

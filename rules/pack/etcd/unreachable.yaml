@@ -5,6 +5,7 @@ advice: >-
   The API server or another client cannot connect to etcd, or gets no answer before its deadline. Check that etcd is
   running and has quorum, then the addresses in --etcd-servers and the client certificates.
 group_by: []
+cluster_wide: true
 match:
   # The API server dials and cancels all the time when healthy, and other gRPC clients log in the same words.
   - ':{_:2379|12379|4001}: {_:connect|getsockopt}: {_:connection refused|no route to host}'

@@ -6,6 +6,7 @@ advice: >-
   launch has something to fall back on.
 links:
   - https://github.com/aws/karpenter-provider-aws/issues/5578
+cluster_wide: true
 match:
   - "We currently do not have sufficient {instance_type} capacity"
   - "{_:InsufficientInstanceCapacity|UnfulfillableCapacity|InsufficientHostCapacity}"

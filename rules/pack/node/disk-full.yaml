@@ -4,6 +4,7 @@ summary: "No space left on device"
 advice: >-
   A file system is out of blocks or inodes; the path in the line says which. Check `df -h` and `df -i` there. On CI
   runners, images and build caches are the usual cause.
+cluster_wide: true
 match:
   - "{_:N|n}o space left on device"
   - 'There is not enough space on the disk'

@@ -4,6 +4,7 @@ summary: "The container runtime's network is not ready"
 advice: >-
   Every node says this until its CNI plugin has started. If it goes on, check the CNI's pod on that node, the files in
   `/etc/cni/net.d`, and that the node has a pod CIDR.
+cluster_wide: true
 match:
   - "NetworkPluginNotReady"
   - "runtime network not ready"

@@ -5,6 +5,7 @@ summary: "{node|A node} is not ready"
 advice: >-
   The kubelet reported a fault or stopped reporting, so the node's pods stop serving and are later evicted. Read the
   node's conditions and the kubelet's log, and check that the machine still exists.
+cluster_wide: true
 match:
   - "Node {node} status is now: NodeNotReady"
   - "Node became not ready"

@@ -4,6 +4,7 @@ summary: "The kubelet's PLEG is not healthy"
 advice: >-
   The kubelet could not list containers for three minutes, and marks the node not ready. The container runtime is hung or
   overloaded: try `crictl ps` there and look at load, disk latency and stuck mounts.
+cluster_wide: true
 match:
   - "PLEG is not healthy"
   - "pleg was last seen active {inactive:duration} ago"

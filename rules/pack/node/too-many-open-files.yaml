@@ -4,6 +4,7 @@ summary: "File descriptors or inotify instances ran out"
 advice: >-
   If a watcher failed, raise `fs.inotify.max_user_instances` and `max_user_watches` on the host, whose defaults are too
   low for several kind nodes. Otherwise compare the process's open files with its `ulimit -n` and look for a leak.
+cluster_wide: true
 match:
   - "{_:T|t}oo many open files"
   - "{_:inotify_add_watch|Failed to watch directory|directory watch}{_:text}o space left on device"

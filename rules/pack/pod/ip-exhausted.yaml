@@ -4,6 +4,7 @@ summary: "The CNI has no address left to give a pod"
 advice: >-
   The node's range, its network interfaces or the subnet are full, or addresses have leaked from pods that are gone.
   Compare the allocations with the running pods, then widen the range or lower the node's pod limit.
+cluster_wide: true
 match:
   - "{_:N|n}o IP addresses available in {_:range|network}"
   - "failed to assign an IP address to container"

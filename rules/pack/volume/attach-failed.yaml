@@ -4,6 +4,7 @@ summary: "Volume {volume} could not be attached"
 advice: >-
   The end of the line is the storage driver's reason. Check the VolumeAttachment and the external-attacher's log, the
   node's limit of volumes, and that the disk and the node are in one zone.
+cluster_wide: true
 match:
   - "AttachVolume.{_:Attach|NewAttacher|FindAttachablePluginBySpec} failed for volume {volume}"
   - "Failed to attach volume {volume:quoted} on node {node:quoted}"

@@ -4,6 +4,7 @@ summary: "Volume {volume|(unnamed)} is already attached to another node"
 advice: >-
   A ReadWriteOnce volume moves only after its old pod has gone, which takes six minutes or more if that node is dead.
   A Deployment with such a volume needs the `Recreate` strategy.
+cluster_wide: true
 match:
   - "{_:Multi-Attach error|Waiting for detach} for volume {volume}"
   - '{_:Multi-Attach error|Waiting for detach}: volume is {_:already |in use by pods}'

@@ -7,6 +7,7 @@ advice: >-
   webhook's port.
 group_by: [webhook]
 rate: {count: 100, within: 5m}
+cluster_wide: true
 match:
   - 'ailed calling {_:admission |}webhook {webhook:quoted}'
   - 'Failed calling webhook, failing {_:open|closed} {webhook}: '

@@ -33,6 +33,8 @@ pub(super) struct Entry {
     /// Its test passed in the end, or what it missed came after all.
     pub excused: bool,
     pub expired: bool,
+    /// Its rule has `novel`, and its error is no news.
+    pub is_withheld: bool,
     /// Its job passed, so it failed nothing.
     pub job_passed: bool,
     pub step: Option<StepFacts>,
@@ -195,7 +197,7 @@ impl Entry {
     }
 
     fn standing_in_log(&self, rules: &RuleSet) -> Option<(Status, Severity)> {
-        let (seen, rule) = (self.view()?, self.rule(rules)?);
+        let (seen, rule) = (self.view().filter(|_| !self.is_withheld)?, self.rule(rules)?);
         if let Some(outcome) = self.outcome() {
             return Some((if outcome == Outcome::Failed { Status::Firing } else { Status::Resolved }, Severity::Error));
         }
@@ -272,6 +274,7 @@ impl Entry {
             first_seen: timestamp(seen.first),
             last_seen: timestamp(seen.last),
             source: sample.source.clone(),
+            spread: seen.spread.clone(),
             evidence: sample.evidence.clone(),
             caused_by: self.links.caused_by.filter(|_| !is_superseded),
             related: if is_superseded { Vec::new() } else { self.links.related.clone() },

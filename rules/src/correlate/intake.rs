@@ -52,7 +52,7 @@ impl Intake {
     }
 
     fn bytes(&self) -> usize {
-        self.ledger.entries.bytes + self.ledger.runs.bytes + self.streams.bytes
+        self.ledger.entries.bytes + self.ledger.runs.bytes + self.ledger.learnt.bytes() + self.streams.bytes
     }
 
     /// If the budget is full, frees an eighth of it: the least worth first, and of that the oldest.
@@ -62,6 +62,8 @@ impl Intake {
         if self.bytes() <= budget_bytes {
             return;
         }
+        let excess_bytes = self.bytes() - budget_bytes / 8 * 7;
+        self.ledger.evictions += self.ledger.learnt.make_room(excess_bytes, budget_bytes);
         let of_entry = |entry: &Entry| match entry.state(&self.ledger.rules, false) {
             Some((Status::Firing, Severity::Error)) => Worth::Error,
             Some((Status::Firing, _)) => Worth::Warning,

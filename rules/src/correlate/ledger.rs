@@ -7,6 +7,7 @@ use flakewatch_parsers::BlockKind;
 use jiff::Timestamp;
 
 use super::entry::Entry;
+use super::learnt::Learnt;
 use super::runs::Run;
 use super::settings::{CorrelatorSettings, LedgerOptions};
 use super::sightings::{Grade, Sightings, value_of};
@@ -25,6 +26,7 @@ pub(super) struct Ledger {
     pub options: LedgerOptions,
     pub entries: Table<Entry>,
     pub runs: Table<Run>,
+    pub learnt: Learnt,
     /// Entries that may need a revision, and when the event that changed each arrived.
     pub changed: BTreeMap<Id, i64>,
     pub changed_runs: BTreeSet<Id>,
@@ -43,6 +45,7 @@ impl Ledger {
             options,
             entries: Table::new(options.tracks_changes),
             runs: Table::new(options.tracks_changes),
+            learnt: Learnt::new(options.tracks_changes),
             changed: BTreeMap::new(),
             changed_runs: BTreeSet::new(),
             touched: Vec::new(),
@@ -65,7 +68,7 @@ impl Ledger {
         Some(alert)
     }
 
-    fn scope(&self, source: &Source) -> Id {
+    pub fn scope(&self, source: &Source) -> Id {
         Id(stable_hash(self.settings.scope.iter().map(|name| source.get(name).unwrap_or_default())))
     }
 
@@ -83,7 +86,14 @@ impl Ledger {
     pub fn match_id(&self, event: &Event, finding: &Finding, rule: &Rule) -> Id {
         let key = |name: &String| value_of(name, &finding.fields, &event.source, event.stream).unwrap_or_default();
         let keys: Vec<String> = rule.group_by.iter().map(key).collect();
-        self.id(&event.source, ["rule", &rule.id].into_iter().chain(keys.iter().map(String::as_str)))
+        let shared = self.id(&event.source, ["rule", &rule.id].into_iter().chain(keys.iter().map(String::as_str)));
+        let Some(tenant) = rule.tenant(&finding.fields, &event.source) else { return shared };
+        // Release 1 had one alert for all namespaces. It goes on as that of the namespace that it shows.
+        let inherited = self.entries.get(shared).and_then(Entry::view);
+        if inherited.is_some_and(|seen| rule.tenant(&seen.sample.fields, &seen.sample.source) == Some(tenant)) {
+            return shared;
+        }
+        Id(shared.0 ^ stable_hash(["namespace", tenant]))
     }
 
     /// Changes the entry `id`, which is made if there is none.

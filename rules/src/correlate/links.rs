@@ -58,7 +58,7 @@ impl<'a> Node<'a> {
     /// `is_during` says that `cause` was seen while this ran.
     fn shares(&self, cause: &Node<'_>, field: &str, is_during: bool) -> bool {
         let is_about_another = match field {
-            "pod" => self.differs(cause, "namespace"),
+            "pod" | "name" => self.differs(cause, "namespace"),
             "namespace" => self.differs(cause, "pod"),
             _ => false,
         };

@@ -3,7 +3,9 @@
 use serde::de::IgnoredAny;
 
 use super::entry::Entry;
+use super::handover::{OpenAlert, open_alerts};
 use super::intake::{Evicted, Intake};
+use super::learnt::Learnt;
 use super::publish::{Output, Publisher, RevisionFloor, timestamp};
 use super::runs::Run;
 use super::settings::{CorrelatorSettings, LedgerOptions};
@@ -82,6 +84,7 @@ impl LiveCorrelator {
             |stream: &Stream| if stream.has_waiting_signs() { CLOSED_AFTER_MS } else { ABANDONED_AFTER_MS };
         self.intake.give_up(|stream| ms - stream.touched_ms >= patience_ms(stream));
         let Intake { ledger, streams } = &mut self.intake;
+        ledger.learnt.sweep(ms);
         let kept_ms = |stream: &Stream| if stream.holds_only_the_past() { PAST_KEPT_MS } else { RUN_KEPT_MS };
         for id in streams.ids_where(|stream| ms - stream.touched_ms >= kept_ms(stream)) {
             streams.take(id);
@@ -124,16 +127,22 @@ impl LiveCorrelator {
         ledger.entries.iter().filter_map(firing).collect()
     }
 
+    /// The same, for the owner that takes them on.
+    pub fn open_alerts(&self, now_ms: i64) -> Vec<OpenAlert> {
+        open_alerts(&self.intake.ledger, now_ms)
+    }
+
     /// What has changed since the last call, as keys and values of a compacted log.
     pub fn take_changes(&mut self) -> Vec<(String, Option<Vec<u8>>)> {
         let Intake { ledger, streams } = &mut self.intake;
-        let of_ledger = ledger.entries.take_changes().chain(ledger.runs.take_changes());
+        let of_ledger =
+            ledger.entries.take_changes().chain(ledger.runs.take_changes()).chain(ledger.learnt.take_changes());
         of_ledger.chain(streams.take_changes()).chain(self.publisher.floor.take_changes()).collect()
     }
 
     pub fn snapshot(&self) -> Vec<(String, Vec<u8>)> {
         let Intake { ledger, streams } = &self.intake;
-        let of_ledger = ledger.entries.snapshot().chain(ledger.runs.snapshot());
+        let of_ledger = ledger.entries.snapshot().chain(ledger.runs.snapshot()).chain(ledger.learnt.snapshot());
         of_ledger.chain(streams.snapshot()).chain(self.publisher.floor.snapshot()).collect()
     }
 
@@ -157,6 +166,7 @@ impl LiveCorrelator {
             }
             Some((Run::KIND, id)) => ledger.runs.restore(id, value),
             Some((Stream::KIND, id)) => streams.restore(id, value),
+            Some((kind, id)) if Learnt::has_kind(kind) => ledger.learnt.restore(kind, id, value),
             Some((RevisionFloor::KIND, id)) => self.publisher.floor.restore(id, value),
             _ => {
                 // A newer release may write other kinds, and its version is then the better reason.

@@ -8,8 +8,10 @@ mod batch;
 mod entry;
 mod exit;
 mod failed_test;
+mod handover;
 mod held;
 mod intake;
+mod learnt;
 mod ledger;
 mod links;
 mod live;
@@ -29,6 +31,7 @@ mod test_progress;
 mod window;
 
 pub use batch::{BatchCorrelator, JobEnd};
+pub use handover::OpenAlert;
 pub use live::LiveCorrelator;
 pub use publish::{Output, Published};
 pub use report::Report;

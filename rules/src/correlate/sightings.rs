@@ -8,7 +8,7 @@ use flakewatch_parsers::Moment;
 use serde::{Deserialize, Serialize};
 
 use crate::event::{Finding, Kind, fields_bytes};
-use crate::{Event, Fields, Id, Rule, Source};
+use crate::{Event, Fields, Id, Rule, Source, Spread, mask};
 
 const MAX_KEY_BYTES: usize = 256;
 const MAX_KEYS_PER_FIELD: usize = 32;
@@ -83,6 +83,8 @@ pub(super) struct Sightings {
     pub keys: BTreeSet<Key>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     has_many_streams: bool,
+    #[serde(default, skip_serializing_if = "Spread::is_empty")]
+    pub spread: Spread,
 }
 
 pub(super) fn earliest(left: Option<Moment>, right: Option<Moment>) -> Option<Moment> {
@@ -99,12 +101,15 @@ pub(super) fn latest(left: Option<Moment>, right: Option<Moment>) -> Option<Mome
         .or(right)
 }
 
-/// A field of a match, or one of its source's values.
+/// A field of a match, perhaps masked, or one of its source's values.
 pub(super) fn value_of(name: &str, fields: &Fields, source: &Source, stream: Id) -> Option<String> {
     match name.strip_prefix("source.") {
         Some("stream") => Some(stream.to_string()),
         Some(name) => source.get(name).map(str::to_owned),
-        None => fields.get(name).cloned(),
+        None => match name.strip_prefix(mask::PREFIX) {
+            Some(name) => mask::masked(name, fields),
+            None => fields.get(name).cloned(),
+        },
     }
 }
 
@@ -115,7 +120,8 @@ impl Sightings {
         let grade = if finding.superseded_by.is_some() { Grade::Superseded } else { Grade::Live };
         let key = |name: &String| {
             // A crash is about the pod that printed it.
-            let own = || event.source.get(name).filter(|_| matches!(event.kind, Kind::Crash { .. })).map(str::to_owned);
+            let is_crash = rule.spec.exits || matches!(event.kind, Kind::Crash { .. });
+            let own = || event.source.get(name).filter(|_| is_crash).map(str::to_owned);
             let value = value_of(name, &finding.fields, &event.source, event.stream).or_else(own)?;
             Some((name.clone(), value[..value.floor_char_boundary(MAX_KEY_BYTES)].to_owned()))
         };
@@ -123,6 +129,10 @@ impl Sightings {
         if event.findings.len() > 1 && !rule.link_fields.is_empty() {
             let place = event.source.offset.or(event.source.line).unwrap_or_default();
             keys.insert((SAME_LINE.to_owned(), format!("{place:020} {}", event.stream)));
+        }
+        if rule.spec.exits {
+            // The line may name another namespace too, such as its lease's.
+            keys.extend(event.source.labels.namespace.clone().map(|own| ("namespace".to_owned(), own)));
         }
         let sample = Sample {
             rule: finding.rule.clone(),
@@ -135,8 +145,15 @@ impl Sightings {
             evidence: event.evidence.clone(),
             test: None,
         };
-        Sightings { sample, grade, counts: [count, 0, 0, 0], first: event.time, last, keys, has_many_streams: false }
+        let (has_many_streams, spread) = Default::default();
+        Sightings { sample, grade, counts: [count, 0, 0, 0], first: event.time, last, keys, has_many_streams, spread }
             .graded(grade)
+    }
+
+    /// These as the last of `count` matches that began at `first`.
+    pub fn since(self, first: Moment, count: u64) -> Sightings {
+        let grade = self.grade;
+        Sightings { first: Some(first), counts: [count, 0, 0, 0], ..self }.graded(grade)
     }
 
     /// All of these matches at `grade`.
@@ -185,6 +202,7 @@ impl Sightings {
         self.counts.iter_mut().zip(other.counts).for_each(|(ours, theirs)| *ours = ours.saturating_add(theirs));
         if other.grade > Grade::Superseded || self.grade == Grade::Superseded {
             (self.first, self.last) = (earliest(self.first, other.first), latest(self.last, other.last));
+            self.spread.merge(&self.sample.source, &other.spread, &other.sample.source);
         }
         other.keys.into_iter().for_each(|(field, value)| self.add_key(field, value));
     }
@@ -210,6 +228,7 @@ impl Sightings {
         let test = test.as_ref().map_or(0, |TestFacts { name, message, location, step, text, .. }| {
             text.len() + [name, message, location, step].into_iter().flatten().map(String::len).sum::<usize>()
         });
-        fields_bytes(fields) + source.bytes() + evidence + keys + test + if self.keys.is_empty() { 0 } else { 500 }
+        let sources = source.bytes() + self.spread.bytes();
+        fields_bytes(fields) + sources + evidence + keys + test + if self.keys.is_empty() { 0 } else { 500 }
     }
 }

@@ -1,9 +1,10 @@
 //! Takes one stream's events in order, and knows the test that each falls in.
 
-use flakewatch_parsers::{Failure, Memories, Mention, Moment, News, Report};
+use flakewatch_parsers::{Failure, Memories, Mention, Moment, News, ORIGIN_CI, Report};
 use serde::{Deserialize, Serialize};
 
 use super::accounts::Accounts;
+use super::learnt;
 use super::ledger::Ledger;
 use super::sightings::{Sightings, latest};
 use super::step_alert::as_doubt;
@@ -83,6 +84,11 @@ impl Stream {
             Kind::Lines(lines) if lines.test.is_some() => true,
             _ => self.tests.is_in_test(),
         };
+        // A workload's script may print a sign of failure too.
+        let is_lone_sign = matches!(event.kind, Kind::Sign(_)) && !self.tests.is_in_test() && !self.source.is_ci();
+        if is_of_tests && !is_lone_sign && !event.source.is_ci() {
+            event.source.labels.origin = Some(ORIGIN_CI.into());
+        }
         let labels = &mut event.source.labels;
         if is_of_tests && ledger.options.pod_names_run && labels.run.is_none() {
             labels.run = labels.pod.clone();
@@ -91,6 +97,7 @@ impl Stream {
 
     pub fn push(&mut self, ledger: &mut Ledger, event: Event) {
         match &event.kind {
+            Kind::Presence => learnt::note_presence(ledger, &event),
             Kind::InputEnded => self.tests.program.name_suite(ledger, event.stream, None),
             Kind::Sign(sign) if sign.teller == Teller::LastLine && self.may_only_be_quiet(ledger, &event) => {}
             _ => self.take(ledger, event),
@@ -170,7 +177,7 @@ impl Stream {
                 }
             }
             Kind::Steps(steps) => self.tests.steps.extend(std::mem::take(steps)),
-            Kind::Crash { .. } | Kind::InputEnded => {}
+            Kind::Crash { .. } | Kind::Presence | Kind::InputEnded => {}
         }
     }
 
@@ -233,7 +240,11 @@ impl Stream {
     }
 
     fn file_lines(&mut self, ledger: &mut Ledger, event: &Event, lines: &Lines) {
+        learnt::note_presence(ledger, event);
         for (finding, rule) in ledger.rules.clone().in_force(&event.findings) {
+            let substitute =
+                learnt::judge(ledger, event, finding, rule, self.tests.is_in_test() || lines.test.is_some());
+            let finding = substitute.as_ref().unwrap_or(finding);
             if self.must_wait(lines, finding, rule) {
                 let id = ledger.match_id(event, finding, rule);
                 self.tests.hold(ledger, id, Sightings::new(event, finding, rule), lines.test.as_deref());

@@ -11,6 +11,7 @@ use super::clock::Clock;
 use super::cursor::Cursor;
 use super::flow::{Closing, Flow, Stages};
 use super::origin::{Input, Origin, Record, RecordFacts, labels_of_key};
+use super::presence::{bytes_to_sample, is_sampled};
 use super::scanner::Scanner;
 use super::surroundings::Past;
 use super::tally::Tally;
@@ -86,6 +87,7 @@ impl Detector {
             let needs_all = self.records_to_sample > 0 || scanner.index.needs_every_line();
             if !needs_all && self.stages.streams.is_empty() {
                 let hit = later_hits.first().map_or(chunk.len(), |hit| hit.start);
+                let hit = hit.min(start + bytes_to_sample(offset + start as u64));
                 if let Some(last_end) = memchr::memrchr(b'\n', &chunk[start..hit]) {
                     line += count_lines(&chunk[start..=start + last_end]);
                     start += last_end + 1;
@@ -98,8 +100,9 @@ impl Detector {
             let hits = next_hit..next_hit + later_hits.iter().take_while(|hit| hit.start <= end).count();
             next_hit = hits.end;
             let record = &chunk[start..end];
-            if !hits.is_empty() || needs_all || self.stages.streams.may_own(record, None) {
-                let position = Position::in_file(offset + start as u64, line);
+            let position = Position::in_file(offset + start as u64, line);
+            let is_selected = !hits.is_empty() || needs_all || is_sampled(position, record.len());
+            if is_selected || self.stages.streams.may_own(record, None) {
                 let facts = RecordFacts::at(&self.input, position);
                 let facts = RecordFacts { before: &chunk[..start], arrival_ms: self.live_ms, ..facts };
                 decode(record, hits, facts, self.records_to_sample > 0, &mut self.stages, scanner);
@@ -140,10 +143,13 @@ impl Detector {
         scanner.selector.find_hits(&scanner.index, record.value, &mut self.stages.steps.hits);
         let (hits, has_step) = (0..scanner.selector.hits().len(), !self.stages.steps.hits.is_empty());
         self.stages.steps.forget_hits();
-        let is_selected = !hits.is_empty() || has_step || scanner.index.needs_every_line();
+        let position = Position::in_partition(record.offset);
+        let is_selected = !hits.is_empty()
+            || has_step
+            || scanner.index.needs_every_line()
+            || is_sampled(position, record.value.len());
         if is_selected || (has_open && self.stages.streams.may_own(record.value, key)) {
             let labels = (record.headers)().or(record.key.map(labels_of_key).unwrap_or_default());
-            let position = Position::in_partition(record.offset);
             let facts = RecordFacts::at(&self.input, position);
             let facts = RecordFacts { key, outer_labels: Some(&labels), arrival_ms: record.timestamp_ms, ..facts };
             decode(record.value, hits, facts, self.records_to_sample > 0, &mut self.stages, scanner);
@@ -300,6 +306,7 @@ fn decode(
     let is_selected = !has_many_lines && scanner.selector.select_by_hits(&scanner.index, hits, &mut scanner.selection);
     let (mut flow, decoder) = Flow::new(RecordFacts { has_many_lines, length: record.len(), ..facts }, stages, scanner);
     (flow.is_selected, flow.is_sample) = (is_selected, is_sample);
+    flow.shows_presence = is_sampled(facts.position, record.len());
     decoder.decode(record, &Envelope::default(), &mut flow);
     flow.end();
     stages.past.history.end_record();

@@ -73,6 +73,8 @@ pub(super) struct Flow<'a> {
     pub is_selected: bool,
     /// The record is one of a file's first, from which the year and the labels are learnt.
     pub is_sample: bool,
+    /// The record's next line is to show that its workload was running.
+    pub shows_presence: bool,
     /// Streams that became idle in this record. They are dropped after it, so that replaying it opens them again.
     idle: Vec<Id>,
 }
@@ -81,6 +83,9 @@ impl Sink for Flow<'_> {
     fn line(&mut self, envelope: &Envelope<'_>, line: &Line<'_>) {
         if self.is_sample {
             self.sample(envelope, line);
+        }
+        if std::mem::take(&mut self.shows_presence) {
+            self.note_presence(envelope, line);
         }
         self.stages.steps.has_pods |= envelope.labels.pod.is_some();
         if self.record.outer_labels.is_some() || !self.is_selected {
@@ -136,9 +141,20 @@ impl<'a> Flow<'a> {
     /// The flow, and the decoder that is to feed it.
     pub fn new(record: RecordFacts<'a>, stages: &'a mut Stages, scanner: &'a mut Scanner) -> (Self, &'a mut Decoder) {
         let Scanner { index, settings, selector, selection, decoder, late_decoder } = scanner;
-        let (is_selected, is_sample, idle) = Default::default();
-        let flow =
-            Flow { record, stages, index, settings, selector, selection, late_decoder, is_selected, is_sample, idle };
+        let (is_selected, is_sample, shows_presence, idle) = Default::default();
+        let flow = Flow {
+            record,
+            stages,
+            index,
+            settings,
+            selector,
+            selection,
+            late_decoder,
+            is_selected,
+            is_sample,
+            shows_presence,
+            idle,
+        };
         (flow, decoder)
     }
 
@@ -370,6 +386,10 @@ impl<'a> Flow<'a> {
 
     fn match_line(&mut self, envelope: &Envelope<'_>, line: &Line<'_>, assembled: Assembled) {
         let mut findings = self.findings(envelope, line);
+        self.index.rules.find_by_level(line, &|| self.record.source(envelope), &mut findings);
+        if let Some(baseline) = &self.settings.baseline {
+            baseline.mark_errors(&mut findings);
+        }
         if findings.is_empty() && !assembled.follows_error && !envelope.is_flagged {
             return;
         }
@@ -403,7 +423,8 @@ impl<'a> Flow<'a> {
             return;
         }
         let time = self.surroundings().time_of(envelope, line);
-        let key = self.stages.events.key(self.record.stream_id(envelope), envelope.test, &findings, time);
+        let key =
+            self.stages.events.key(&self.index.rules, self.record.stream_id(envelope), envelope.test, &findings, time);
         if self.stages.events.fold(key, time) {
             return;
         }

@@ -6,7 +6,7 @@ use flakewatch_parsers::Moment;
 use foldhash::HashMap;
 
 use crate::event::{Finding, Kind, Role};
-use crate::{Event, Id};
+use crate::{Event, Id, Rule, RuleSet, mask};
 
 /// Equal for the lines that one event can stand for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -21,8 +21,21 @@ pub(super) struct PendingEvents {
 
 impl PendingEvents {
     /// It needs only to hash the findings, so a repeat costs no evidence, source or redaction.
-    pub fn key(&self, stream: Id, test: Option<&str>, findings: &[Finding], time: Option<Moment>) -> FoldKey {
-        FoldKey(self.folds.hasher().hash_one((stream, test, findings, time.map(|time| time.ms.div_euclid(1000)))))
+    pub fn key(
+        &self,
+        rules: &RuleSet,
+        stream: Id,
+        test: Option<&str>,
+        findings: &[Finding],
+        time: Option<Moment>,
+    ) -> FoldKey {
+        let (hasher, place) = (self.folds.hasher(), (stream, test, time.map(|time| time.ms.div_euclid(1000))));
+        FoldKey(match findings {
+            [only] if only.role == Role::Match && rules.get(&only.rule).is_some_and(Rule::goes_by_masked_message) => {
+                hasher.hash_one((place, &only.rule, mask::masked("message", &only.fields)))
+            }
+            _ => hasher.hash_one((place, findings)),
+        })
     }
 
     /// Adds a line to the event with its key. Returns false if there is none, or only a later one.

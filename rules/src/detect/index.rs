@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use flakewatch_parsers::{ENCODING_MARKS, Grammars, block_anchors, step_anchors};
+use flakewatch_parsers::{ENCODING_MARKS, Grammars, LEVEL_MARKS, block_anchors, step_anchors};
 
 use crate::ruleset::MatcherRef;
 use crate::sign::SignKind;
@@ -26,6 +26,7 @@ pub(super) struct Target {
     pub grammars: Grammars,
     /// The record's text may not be in its raw bytes.
     pub may_hide_text: bool,
+    pub may_be_level: bool,
     pub is_step: bool,
 }
 
@@ -35,6 +36,9 @@ impl Index {
         let mut by_literal: BTreeMap<&[u8], Target> = BTreeMap::new();
         for mark in ENCODING_MARKS {
             by_literal.entry(mark).or_default().may_hide_text = true;
+        }
+        for mark in LEVEL_MARKS.iter().filter(|_| rules.has_level_matchers()) {
+            by_literal.entry(mark).or_default().may_be_level = true;
         }
         for (anchor, grammar) in block_anchors() {
             by_literal.entry(anchor.as_bytes()).or_default().grammars |= grammar;

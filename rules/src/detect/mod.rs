@@ -19,6 +19,7 @@ mod index;
 mod last_error;
 mod matching;
 pub(crate) mod origin;
+mod presence;
 mod retrospect;
 mod scanner;
 mod select;

@@ -165,7 +165,7 @@ impl<'a> RecordFacts<'a> {
     }
 
     pub fn shown_labels(&self, envelope: &Envelope<'_>) -> OwnedLabels {
-        shown_labels(self.labels(envelope))
+        shown_labels(self.labels(envelope).completed())
     }
 
     pub fn source(&self, envelope: &Envelope<'_>) -> Source {

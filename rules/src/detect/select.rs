@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use flakewatch_parsers::{Grammars, hides_text};
+use flakewatch_parsers::{Grammars, hides_text, marks_level};
 
 use super::index::{Index, Target};
 use crate::Prefilter;
@@ -65,6 +65,7 @@ impl Selector {
             }
             let is_reason = !target.grammars.is_empty()
                 || !target.matchers.is_empty()
+                || (target.may_be_level && marks_level(raw, start))
                 || (target.may_hide_text && hides_text(&raw[start..]));
             // A line of nothing but one literal must not fill the list.
             let repeats = |hit: &Hit| {

@@ -6,8 +6,11 @@ use flakewatch_parsers::{Envelope, Line, Sink};
 use foldhash::HashSet;
 use foldhash::quality::FixedState;
 
-use crate::DetectorSettings;
 use crate::detect::history::shown;
+use crate::event::Finding;
+use crate::language::common::add_pod_and_namespace;
+use crate::language::fields::fields_from;
+use crate::{DetectorSettings, Fields, mask, stable_hash};
 
 /// About 18 MB. Later lines stay unknown, so they may be shown though a passing run has them too.
 const MOST_SHAPES: usize = 1_000_000;
@@ -34,12 +37,28 @@ impl Baseline {
     pub(crate) fn knows(&self, line: &str) -> bool {
         self.shapes.contains(&shape(line))
     }
+
+    /// Notes in each finding whether passing runs log its message as an error too.
+    pub(crate) fn mark_errors(&self, findings: &mut [Finding]) {
+        for finding in findings {
+            finding.in_baseline = error_shape(&finding.fields).map(|shape| self.shapes.contains(&shape));
+        }
+    }
 }
 
 impl Sink for Baseline {
     fn line(&mut self, _envelope: &Envelope<'_>, line: &Line<'_>) {
         self.learn(shown(line));
+        if let Some(message) = line.logged_message().filter(|_| self.shapes.len() < MOST_SHAPES) {
+            let mut fields = fields_from([("message", &*message)]);
+            add_pod_and_namespace(&mut fields, line, false);
+            self.shapes.extend(error_shape(&fields));
+        }
     }
+}
+
+fn error_shape(fields: &Fields) -> Option<u64> {
+    Some(stable_hash([&*mask::masked("message", fields)?]))
 }
 
 /// A hash of `line` that ignores its spacing and its words with digits: times, counts, versions and ids.

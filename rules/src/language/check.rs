@@ -6,10 +6,12 @@ use super::suggest::suggestion;
 use super::template;
 use crate::prefilter::LONG_ANCHOR_BYTES;
 use crate::sign::SignKind;
-use crate::{Rule, RuleSet, Source};
+use crate::{Rule, RuleSet, Source, mask};
 
 /// Fields that any match may have, from a structured line or a failed test.
 const COMMON_FIELDS: &[&str] = &["namespace", "pod", "message", "location", "step", "phase"];
+/// What `retried` and `novel` add to the fields of the rule that they judge.
+const JUDGES_FIELDS: &[&str] = &["others", "change"];
 /// A rate's window holds at most this many distinct values.
 pub(crate) const MAX_DISTINCT: u64 = 500;
 
@@ -34,8 +36,17 @@ pub(crate) fn errors(rules: &RuleSet, disabled: &[String]) -> Vec<Diagnostic> {
                 .then(|| "to replace a built-in rule, list it under `rules.disable` in the configuration".into());
             fail(format!("is already defined in {}", first.file.name), &[], help);
         }
-        if spec.matchers.is_empty() {
+        let judged = spec.judges().and_then(|id| rules.get(id));
+        if spec.judges().is_none() && spec.matchers.is_empty() {
             fail("has nothing to match".into(), &["match"], None);
+        } else if spec.judges().is_some() {
+            let has_both = spec.retried.is_some() && spec.novel.is_some();
+            if has_both || spec.all_matchers().next().is_some() || !rule.is_shapeless() {
+                let message = "judges another rule's matches, so it has no `match`, no `clear` and no second shape";
+                fail(message.into(), &[], None);
+            } else if judged.is_some_and(|judged| judged.spec.matchers.is_empty()) {
+                fail("judges a rule that has no `match`".into(), &["of:"], None);
+            }
         }
         let signs = || (0..spec.matchers.len()).map(|matcher| rule.sign_of(matcher));
         if signs().any(|sign| sign.is_some() != rule.is_sign()) {
@@ -75,14 +86,16 @@ pub(crate) fn errors(rules: &RuleSet, disabled: &[String]) -> Vec<Diagnostic> {
                 suggestion(name, Source::names()),
             );
         }
-        let known = field_names(rule);
+        let mut known = field_names(judged.unwrap_or(rule));
+        known.extend(JUDGES_FIELDS.iter().filter(|_| spec.judges().is_some()));
         for (key, name) in used_fields(rule).into_iter().filter(|(_, name)| !is_field(name, &known)) {
             let help = suggestion(&name, known.iter().copied());
             fail(format!("uses `{name}` in `{key}`, and nothing gives that field"), &[&format!("{key}:"), &name], help);
         }
         let explained = spec.explains.iter().flat_map(|explains| &explains.rules.0).map(|id| ("explains", id));
-        for (key, id) in spec.supersedes.iter().map(|id| ("supersedes", id)).chain(explained) {
-            if rules.get(id).is_none() && !disabled.contains(id) {
+        let named = spec.supersedes.iter().map(|id| ("supersedes", id)).chain(explained);
+        for (key, id) in named.map(|(key, id)| (key, id.as_str())).chain(spec.judges().map(|id| ("judges", id))) {
+            if rules.get(id).is_none() && !disabled.iter().any(|disabled| disabled == id) {
                 fail(
                     format!("{key} `{id}`, which is not a rule"),
                     &[key, id],
@@ -131,6 +144,7 @@ fn field_names(rule: &Rule) -> Vec<&str> {
 }
 
 fn is_field(name: &str, known: &[&str]) -> bool {
+    let name = name.strip_prefix(mask::PREFIX).unwrap_or(name);
     name.strip_prefix("source.").map_or(known.contains(&name), |name| name == "stream" || Source::has_name(name))
 }
 
@@ -142,6 +156,7 @@ fn used_fields(rule: &Rule) -> Vec<(&'static str, String)> {
         ("summary", template::fields(&spec.summary)),
         ("group_by", spec.group_by.clone().unwrap_or_default()),
         ("fingerprint_by", spec.fingerprint_by.clone().unwrap_or_default()),
+        ("per", spec.retried.iter().flat_map(|retried| retried.per.clone()).collect()),
         ("lowercase", spec.lowercase.clone()),
         ("metric_labels", spec.metric_labels.clone()),
         ("distinct", spec.rate.iter().filter_map(|rate| rate.distinct.clone()).collect()),

@@ -1,6 +1,6 @@
 //! One entry of a rule's `match`, `clear` or `then`, compiled.
 
-use flakewatch_parsers::{BlockKind, Frame, Line};
+use flakewatch_parsers::{BlockKind, Frame, Level, Line};
 use regex::Regex;
 
 use super::anchor;
@@ -17,6 +17,8 @@ use crate::sign::SignKind;
 pub(crate) struct Matcher {
     pub role: Role,
     pub form: Form,
+    /// If there are any, it is tried on every line of these levels, and needs no anchor.
+    pub levels: Vec<Level>,
     pub filter: Filter,
     pub retry: Option<bool>,
     pub before_script: bool,
@@ -27,7 +29,13 @@ pub(crate) struct Matcher {
 pub(crate) enum Form {
     Pattern(Pattern),
     Regex(Regex),
-    Block { kinds: Vec<BlockKind>, messages: Vec<Pattern>, frames: Vec<String> },
+    /// Any line of its levels.
+    Level,
+    Block {
+        kinds: Vec<BlockKind>,
+        messages: Vec<Pattern>,
+        frames: Vec<String>,
+    },
 }
 
 /// The keys that a rule and each of its matchers both have.
@@ -72,18 +80,25 @@ impl Matcher {
             (None, Some(source), None) => {
                 Form::Regex(Regex::new(source).map_err(|error| anchor::unreadable_regex(source, &error.to_string()))?)
             }
-            (None, None, Some(block)) => Form::Block {
+            (None, None, None) if !spec.level.0.is_empty() => Form::Level,
+            (None, None, Some(block)) if spec.level.0.is_empty() => Form::Block {
                 kinds: block.kind.0.clone(),
                 messages: patterns(&block.message.0)?,
                 frames: block.frames.0.clone(),
             },
             _ => {
-                return Err(Fault::new("a matcher needs exactly one of `pattern`, `regex` and `block`", "match", None));
+                let help = "`level` may stand alone, or go with `pattern` or `regex`".to_owned();
+                return Err(Fault::new(
+                    "a matcher needs exactly one of `pattern`, `regex` and `block`",
+                    "match",
+                    Some(help),
+                ));
             }
         };
         Ok(Matcher {
             role,
             form,
+            levels: spec.level.0.clone(),
             filter: Filter::new(&spec.unless, &spec.conditions, &spec.fields)?,
             retry: spec.retry,
             before_script: spec.before_script,
@@ -96,7 +111,7 @@ impl Matcher {
         match &self.form {
             Form::Pattern(pattern) => Some(&pattern.source),
             Form::Regex(regex) => Some(regex.as_str()),
-            Form::Block { .. } => None,
+            Form::Level | Form::Block { .. } => None,
         }
     }
 
@@ -104,6 +119,7 @@ impl Matcher {
         let mut names: Vec<&str> = match &self.form {
             Form::Pattern(pattern) => pattern.names().collect(),
             Form::Regex(regex) => regex.capture_names().flatten().collect(),
+            Form::Level => Vec::new(),
             Form::Block { kinds, messages, .. } => kinds
                 .iter()
                 .flat_map(|kind| kind.fields())
@@ -111,6 +127,7 @@ impl Matcher {
                 .chain(messages.iter().flat_map(Pattern::names))
                 .collect(),
         };
+        names.extend(self.levels.first().map(|_| "message"));
         names.extend(self.filter.constants.keys().map(String::as_str));
         names
     }
@@ -132,6 +149,8 @@ impl Matcher {
             finish(fields)
         };
         match (&self.form, block) {
+            _ if !self.levels.is_empty() && line.level().is_none_or(|level| !self.levels.contains(&level)) => None,
+            (Form::Level, None) => accept(&mut std::iter::empty()),
             (Form::Pattern(pattern), None) => pattern.find(line, |captures| accept(&mut captures.iter().copied())),
             (Form::Regex(regex), None) => regex.captures_iter(line.text).take(64).find_map(|found| {
                 accept(&mut regex.capture_names().flatten().filter_map(|name| Some((name, found.name(name)?.as_str()))))

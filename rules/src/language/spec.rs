@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
-use flakewatch_parsers::BlockKind;
+use flakewatch_parsers::{BlockKind, Level};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{MapAccess, Visitor};
@@ -24,8 +24,8 @@ pub struct RuleSpec {
     pub severity: Severity,
     /// One line. `{field}` inserts a field; `{field|text}` inserts `text` when the field is absent.
     pub summary: String,
-    /// The first matcher that fits gives the fields.
-    #[serde(rename = "match")]
+    /// The first matcher that fits gives the fields. Only a rule with `retried` or `novel` has none.
+    #[serde(default, rename = "match")]
     pub(crate) matchers: Vec<MatcherEntry>,
     /// What the failure usually means, and what to look at next.
     pub advice: Option<String>,
@@ -64,6 +64,15 @@ pub struct RuleSpec {
     /// The match ends the run, so it does not wait for the running test's verdict.
     #[serde(default)]
     pub(crate) immediate: bool,
+    /// Its `level` matchers leave a line to any other rule that matches it and is at least as severe.
+    #[serde(default)]
+    pub(crate) yields: bool,
+    /// The line ends its process, so it is about the pod that printed it.
+    #[serde(default)]
+    pub(crate) exits: bool,
+    /// It is a failure of the whole cluster, so matches from several namespaces may be one alert.
+    #[serde(default)]
+    pub(crate) cluster_wide: bool,
     /// Matches with equal values are one alert. The default is the fields in the summary.
     pub(crate) group_by: Option<Vec<String>>,
     /// The fields that tell one failure from another in its fingerprint. The default is `group_by`.
@@ -82,6 +91,8 @@ pub struct RuleSpec {
     pub(crate) sequence: Option<FollowUp>,
     /// A match, and none of `then` in time.
     pub(crate) absent: Option<FollowUp>,
+    pub(crate) retried: Option<Retried>,
+    pub(crate) novel: Option<Novel>,
     #[serde(default)]
     pub(crate) explains: Vec<Explains>,
     #[serde(default)]
@@ -105,6 +116,9 @@ pub struct Adjustment {
     expires_after: Option<Span>,
     rate: Option<Rate>,
     stuck: Option<Stuck>,
+    retried: Option<Retried>,
+    novel: Option<Novel>,
+    cluster_wide: Option<bool>,
 }
 
 impl Adjustment {
@@ -127,6 +141,9 @@ impl Adjustment {
         replace(&mut rule.expires_after, self.expires_after.map(Some));
         replace(&mut rule.rate, self.rate.map(Some));
         replace(&mut rule.stuck, self.stuck.map(Some));
+        replace(&mut rule.retried, self.retried.map(Some));
+        replace(&mut rule.novel, self.novel.map(Some));
+        replace(&mut rule.cluster_wide, self.cluster_wide);
         rule.unless.extend(self.unless);
     }
 }
@@ -145,13 +162,15 @@ pub(crate) enum Rank {
 #[derive(Clone, Debug)]
 pub(crate) struct MatcherEntry(pub MatcherSpec);
 
-/// One of `pattern`, `regex` and `block`, with its own conditions.
+/// One of `pattern`, `regex`, `block` and `level`, with its own conditions.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct MatcherSpec {
     pub pattern: Option<String>,
     pub regex: Option<String>,
     pub block: Option<BlockSpec>,
+    /// Only lines logged at one of these levels. It gives the field `message`, and may go with `pattern` or `regex`.
+    pub level: OneOrMany<Level>,
     pub unless: Vec<String>,
     #[serde(rename = "where")]
     pub conditions: Vec<String>,
@@ -191,6 +210,33 @@ pub(crate) struct Stuck {
     pub duration: Span,
     /// The longest pause between sightings. The default is `for`.
     pub gap: Option<Span>,
+}
+
+/// One object that fails at every retry.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Retried {
+    /// The rule whose matches are the failures.
+    pub of: String,
+    /// The fields that name an object.
+    pub per: Vec<String>,
+    #[serde(rename = "for")]
+    pub duration: Span,
+    /// The longest pause between retries.
+    pub gap: Span,
+}
+
+/// A `message` that a workload repeats and had not logged before.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Novel {
+    /// The rule whose matches are judged.
+    pub of: String,
+    /// How long the workload must have been seen.
+    pub after: Span,
+    /// How many matches must come `within` this time of the first.
+    pub count: u64,
+    pub within: Span,
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]

@@ -1,5 +1,6 @@
 //! Tests of the engine as a whole, and what they share.
 
+mod controllers;
 mod deaths;
 mod formats;
 mod go_test;
@@ -12,6 +13,7 @@ mod runners;
 mod shapes;
 mod signs;
 mod suites;
+mod workloads;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
