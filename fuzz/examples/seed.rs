@@ -4,16 +4,16 @@ use std::fs;
 use std::io::Result;
 use std::path::{Path, PathBuf};
 
-use flakewatch_fuzz::{AMPLE_BUDGET, NOW_MS, PACK, lines, partition_detector, push_record};
-use flakewatch_parsers::{ENCODING_MARKS, block_anchors, is_report_file};
+use flakewatch_fuzz::{AMPLE_BUDGET, NOW_MS, PACK, assemble, lines, partition_detector, push_record};
+use flakewatch_parsers::{ENCODING_MARKS, Grammars, block_anchors, is_report_file};
 use flakewatch_rules::parse_yaml;
 use serde_json::Value;
 
-const SAMPLE_FOLDERS: &[&str] = &["seeds", "../tests/data/records", "../pipeline/demo/samples"];
-const LINES_PER_SEED: usize = 30;
+const SAMPLE_FOLDERS: &[&str] = &["seeds", "../tests/data/records", "../tests/data/tools", "../pipeline/demo/samples"];
+const LINES_PER_SEED: usize = 60;
 
 fn main() -> Result<()> {
-    let mut corpus = Corpus { folder: "corpus".into(), seeds: 0 };
+    let mut corpus = Corpus { folder: "corpus".into(), seeds: 0, unseeded: block_anchors().collect() };
     for rule in PACK.rules.iter() {
         corpus.add(&["rule_file"], rule.file.yaml.as_bytes())?;
         let rule: Value = parse_yaml(&rule.file.name, &rule.file.yaml).expect("the pack loads").remove(0);
@@ -28,11 +28,16 @@ fn main() -> Result<()> {
     for folder in SAMPLE_FOLDERS {
         for entry in fs::read_dir(folder)? {
             let sample = fs::read(entry?.path())?;
+            if is_report_file(&sample) {
+                corpus.add(&["report_file"], &sample)?;
+                continue;
+            }
             for part in lines(&sample).collect::<Vec<_>>().chunks(LINES_PER_SEED) {
                 corpus.add_log(&part.join(&b'\n'))?;
             }
         }
     }
+    assert!(corpus.unseeded.is_empty(), "no sample log gives a block of these grammars: {:?}", corpus.unseeded);
     write_dictionary(&corpus.folder.join("all.dict"))
 }
 
@@ -44,6 +49,8 @@ fn texts<'a>(list: &'a Value, key: &str) -> Vec<&'a str> {
 struct Corpus {
     folder: PathBuf,
     seeds: usize,
+    /// The anchors of the grammars that have made no block of any seed so far.
+    unseeded: Vec<(&'static str, Grammars)>,
 }
 
 impl Corpus {
@@ -58,9 +65,11 @@ impl Corpus {
 
     fn add_log(&mut self, log: &[u8]) -> Result<()> {
         if is_report_file(log) {
-            return self.add(&["junit"], log);
+            return self.add(&["report_file"], log);
         }
-        self.add(&["record", "blocks", "redactor", "fast_path", "engine"], log)?;
+        let text = String::from_utf8_lossy(log);
+        self.unseeded.retain(|&(_, grammar)| assemble(&text, |_| grammar).is_empty());
+        self.add(&["record", "blocks", "runners", "redactor", "fast_path", "engine"], log)?;
         let anchors = PACK.rules.anchors().skip(self.seeds % 300).take(self.seeds % 40);
         let literals = Vec::from_iter(anchors.chain(block_anchors().map(|(anchor, _)| anchor))).join("\t");
         self.add(&["prefilter"], &[literals.as_bytes(), log].join(&b'\n'))?;

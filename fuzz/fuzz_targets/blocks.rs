@@ -1,20 +1,8 @@
 //! Any lines assemble into blocks, and only a line with a grammar's own anchor starts one: readers skip all others.
 #![no_main]
 
-use flakewatch_parsers::{Block, Blocks, Envelope, Grammars, Line, Position, block_anchors};
-
-fn assemble(log: &str, grammars_of: impl Fn(&str) -> Grammars) -> Vec<Block> {
-    let (mut blocks, mut ended) = (Blocks::default(), Vec::new());
-    for (number, text) in (1..).zip(log.lines()) {
-        Line::with(text, |line| {
-            let position = Position::in_file(number, number);
-            blocks.push(&Envelope::default(), line, position, grammars_of(line.text), &mut ended);
-        });
-    }
-    blocks.finish(&mut ended);
-    assert!(blocks.is_idle() && blocks.bytes() == 0);
-    ended
-}
+use flakewatch_fuzz::assemble;
+use flakewatch_parsers::{Grammars, block_anchors};
 
 fn anchored(text: &str) -> Grammars {
     let mut grammars = Grammars::default();

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
+use flakewatch_parsers::{Block, Blocks, Envelope, Grammars, Line, Position};
 use flakewatch_rules::{
     Alert, BatchCorrelator, CorrelatorSettings, Detector, DetectorSettings, Diagnostic, Event, JobEnd, LiveCorrelator,
     Origin, Record, Report, RuleChanges, RuleFile, RuleSet, Scanner, Setup, printable,
@@ -76,6 +77,20 @@ pub fn push_record(detector: &mut Detector, scanner: &mut Scanner, value: &[u8],
 
 pub fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     text.split(|&byte| byte == b'\n')
+}
+
+/// The blocks of `log`, with each line shown to the grammars that `grammars_of` it gives.
+pub fn assemble(log: &str, grammars_of: impl Fn(&str) -> Grammars) -> Vec<Block> {
+    let (mut blocks, mut ended) = (Blocks::default(), Vec::new());
+    for (number, text) in (1..).zip(log.lines()) {
+        Line::with(text, |line| {
+            let position = Position::in_file(number, number);
+            blocks.push(&Envelope::default(), line, position, grammars_of(line.text), &mut ended);
+        });
+    }
+    blocks.finish(&mut ended);
+    assert!(blocks.is_idle() && blocks.bytes() == 0);
+    ended
 }
 
 /// An alert is safe to print, and its own readers can read it.
