@@ -36,12 +36,14 @@ pub(crate) fn fields(template: &str) -> Vec<String> {
 }
 
 pub(crate) fn render<'a>(template: &'a str, value: impl Fn(&str) -> Option<&'a str>) -> String {
-    let text: String = pieces(template)
-        .map(|piece| match piece {
-            Piece::Text(text) => text,
-            Piece::Field { name, fallback } => value(name).unwrap_or(fallback),
-        })
-        .collect();
+    let mut text = String::new();
+    for piece in pieces(template) {
+        match piece {
+            Piece::Text(next) if next.starts_with(':') => text = text.trim_end().to_owned() + next,
+            Piece::Text(next) => text += next,
+            Piece::Field { name, fallback } => text += value(name).unwrap_or(fallback),
+        }
+    }
     // An absent field leaves no double blank or dangling colon behind.
     let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
     let text = text.trim_end_matches([':', ' ']);

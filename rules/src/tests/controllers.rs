@@ -37,6 +37,7 @@ fn under_every_logger_the_stuck_object_and_the_panic_are_one_alert_each_and_the_
         let message = r#"reading the cart's keys: Secret "blue-keys" not found"#;
         let fields = ["controller", "namespace", "name", "message"].map(|name| &*stuck.fields[name]);
         assert_eq!(fields, ["cart", "shop", "blue", message], "{logger}");
+        assert_eq!(stuck.summary, format!("Controller cart keeps failing to reconcile blue: {message}"));
     }
     assert_eq!(brief(&scan(&PACK, &[&recorded("queue-klog")]).alerts), ["controller.reconcile-stuck firing error x18"]);
 }
@@ -60,6 +61,13 @@ fn under_every_logger_three_restarts_are_one_alert_that_says_why() {
 fn an_object_that_recovers_between_its_failures_is_not_stuck() {
     let blips = (0..12).flat_map(|blip| BACK_OFF[..7].iter().map(move |seconds| blip * 300 + seconds));
     assert!(scan(&PACK, &[&failures(blips, &blue())]).alerts.is_empty());
+}
+
+#[test]
+fn one_failure_with_a_wrong_time_does_not_hide_a_stuck_object() {
+    let wrong = r#"{"level":"error","ts":"1970-01-01T00:00:00Z","msg":"Reconciler error","controller":"cart","namespace":"shop","name":"blue"}"#;
+    let log = [failures([0, 82, 164], &blue()), format!("{wrong}\n"), failures([328, 655], &blue())].concat();
+    assert_eq!(brief(&scan(&PACK, &[&log]).alerts), ["controller.reconcile-stuck firing error x5"]);
 }
 
 #[test]

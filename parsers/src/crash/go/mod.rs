@@ -72,6 +72,8 @@ pub(crate) struct CrashParser {
     test: Option<String>,
     /// The panic was caught and raised again, as `go test` does with a test's own.
     pub is_recovered: bool,
+    /// controller-runtime logs a recovered panic again as an error. A trace after that is the logger's own.
+    is_logged_again: bool,
     value_lines: usize,
     search: Search,
     state: State,
@@ -91,6 +93,7 @@ impl CrashParser {
             trace: Trace::default(),
             test: None,
             is_recovered: message.contains(" [recovered"),
+            is_logged_again: message.contains(" [recovered]") && row.text.contains("Reconciler error"),
             value_lines: 0,
             search: Search::default(),
             state: State::BeforeTrace,
@@ -253,7 +256,7 @@ impl CrashParser {
 
 impl BlockParser for CrashParser {
     fn first_line(&self) -> Progress {
-        Progress::Continue(Use::Shared)
+        if self.is_logged_again { Progress::End(Use::Claimed) } else { Progress::Continue(Use::Shared) }
     }
 
     fn push(&mut self, row: &Row<'_>, excerpt: &mut Excerpt) -> Progress {
