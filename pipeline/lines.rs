@@ -154,7 +154,7 @@ pub struct FollowedChunk {
     buffer: Vec<u8>,
     length: usize,
     surplus: Range<usize>,
-    /// How many more bytes of the file it stands for than it holds, since its line was too long.
+    /// How many more bytes of the file it stands for than it holds, since its line was too long or it is a hole.
     pub skipped_bytes: u64,
     /// The file has no more for now.
     pub is_last: bool,
@@ -182,6 +182,13 @@ impl FollowedChunk {
         // A short read does not yet show that the end is reached.
         while reader.end < FOLLOWED_READ_BYTES && reader.ending.is_none() {
             reader.end += reader.read_at(reader.end, FOLLOWED_READ_BYTES - reader.end);
+        }
+        // A writer that keeps its offset after a truncation leaves a hole, which reads as NULs and is no part of a line.
+        let hole = reader.buffer[..reader.end].iter().take_while(|byte| **byte == 0).count();
+        if hole > 0 {
+            on_taken(&reader.buffer[..hole]);
+            (self.surplus, self.skipped_bytes, self.is_last) = (hole..reader.end, hole as u64, false);
+            return Ok(());
         }
         let mut long_line_bytes = 0;
         let split = reader.split(&mut |piece| {
@@ -287,6 +294,14 @@ mod tests {
             let text = [lines.clone(), vec![b'x'; half_line]].concat();
             assert!(follow(&text, false) == (lines.clone(), lines.len()), "{whole_lines} and {half_line}");
             assert!(follow(&text, true) == (text.clone(), text.len()), "{whole_lines} and {half_line}");
+        }
+    }
+
+    #[test]
+    fn a_hole_is_no_part_of_the_line_after_it() {
+        for length in [1, FOLLOWED_READ_BYTES, MAX_LINE_BYTES + 9] {
+            let text = [&vec![0; length][..], b"first\nnext\n"].concat();
+            assert!(follow(&text, false) == (b"first\nnext\n".to_vec(), text.len()), "a hole of {length}");
         }
     }
 

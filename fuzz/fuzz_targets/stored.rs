@@ -28,7 +28,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
             let _refusal = correlator.restore(key, Some(value.as_bytes()));
         }
     }
-    correlator.firing(NOW_MS);
+    correlator.open_alerts(NOW_MS);
     events.into_iter().for_each(|event| correlator.push(event, NOW_MS));
     for now_ms in [NOW_MS, NOW_MS + DAY_MS] {
         correlator.tick(now_ms, Some(now_ms));

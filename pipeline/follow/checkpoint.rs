@@ -26,7 +26,7 @@ pub struct Checkpoint {
     /// The correlator's entries, each versioned by itself.
     pub correlator: BTreeMap<String, String>,
     /// Alerts that may not have reached stdout.
-    pub unprinted: Vec<Alert>,
+    pub unprinted: Vec<Arc<Alert>>,
     pub unsent: Vec<Unsent>,
 }
 

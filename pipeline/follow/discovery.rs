@@ -1,6 +1,7 @@
 //! Turns globs into the logs to follow.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
@@ -10,7 +11,8 @@ use anyhow::{Result, anyhow};
 use flakewatch_parsers::Labels;
 use glob::{MatchOptions, Pattern};
 
-use super::log_files::{Age, FileState, before_rotation};
+use super::file_state::FileState;
+use super::listing::{Age, before_rotation};
 
 /// Our alerts quote the lines that they matched, so reading them back would never end.
 const OWN_CONTAINER: &str = "flakewatch";
@@ -23,13 +25,15 @@ pub struct Discovery {
     state_files: Vec<PathBuf>,
     own_output: Vec<FileState>,
     /// What each matched path led to, since resolving symlinks takes a call for every folder on the way.
-    resolved: BTreeMap<PathBuf, (u64, PathBuf)>,
+    resolved: HashMap<OsString, (u64, PathBuf)>,
 }
 
 #[derive(Default)]
 pub struct Found {
     /// The real path of each live file, which need not exist, and the name that it goes by.
     pub logs: BTreeMap<PathBuf, String>,
+    /// The state of each file that matched, by its real path.
+    pub states: HashMap<OsString, FileState>,
     /// The first folder that could not be listed.
     pub error: Option<String>,
 }
@@ -50,7 +54,7 @@ impl Discovery {
             patterns: globs.iter().map(compile).collect::<Result<_>>()?,
             state_files,
             own_output: [state(io::stdout().as_fd()), state(io::stderr().as_fd())].into_iter().flatten().collect(),
-            resolved: BTreeMap::new(),
+            resolved: HashMap::new(),
         })
     }
 
@@ -75,12 +79,14 @@ impl Discovery {
                 };
                 let is_ours = |state: &FileState| self.own_output.iter().any(|own| own.is_same_file(state));
                 let Some(state) = FileState::at(&path).filter(|state| !is_ours(state)) else { continue };
-                let cached = known.remove(&path).filter(|(inode, _)| *inode == state.inode).map(|(_, real)| real);
+                let cached =
+                    known.remove(path.as_os_str()).filter(|(inode, _)| *inode == state.inode).map(|(_, real)| real);
                 let Some(real) = cached.or_else(|| fs::canonicalize(&path).ok()) else { continue };
                 if let Some((live, name)) = self.log_of(&path, &real, &is_followed) {
                     found.logs.entry(live).or_insert(name);
                 }
-                self.resolved.insert(path, (state.inode, real));
+                found.states.insert(real.clone().into(), state);
+                self.resolved.insert(path.into(), (state.inode, real));
             }
         }
         found

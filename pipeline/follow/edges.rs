@@ -1,6 +1,6 @@
 //! What the sidecar asks of its input and of its sinks. Each keeps its own part of the checkpoint.
 
-use std::time::Duration;
+use std::time::Instant;
 
 use anyhow::Result;
 use flakewatch_rules::Output;
@@ -32,14 +32,10 @@ pub trait Sink {
     fn send(&mut self) -> Result<bool>;
 
     /// Whether reading should wait until more has been sent.
-    fn asks_for_pause(&self) -> bool {
-        false
-    }
+    fn asks_for_pause(&self) -> bool;
 
-    /// Like `send`, for the last time, and waits up to `patience` for the queue to empty.
-    fn flush(&mut self, _patience: Duration) -> Result<bool> {
-        self.send()
-    }
+    /// Like `send`, for the last time, and waits until `deadline` for the queue to empty.
+    fn flush(&mut self, deadline: Instant) -> Result<bool>;
 
     fn save(&self, checkpoint: &mut Checkpoint);
 

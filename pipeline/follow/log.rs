@@ -14,7 +14,9 @@ use tracing::warn;
 
 use super::checkpoint::SavedFile;
 use super::file_reader::{FileReader, Likeness, Segment};
-use super::log_files::{Age, FileState, LogFile, LogFiles};
+use super::file_state::FileState;
+use super::listing::{Age, Listing};
+use super::log_files::{LogFile, LogFiles};
 use super::reasons::{FILE_GONE, UNREADABLE_FILE};
 use crate::lines::FollowedChunk;
 use crate::live::Detection;
@@ -32,6 +34,7 @@ const MAX_SEGMENTS: usize = 16;
 pub struct ReadContext<'a> {
     pub detection: &'a mut Detection,
     pub chunk: &'a mut FollowedChunk,
+    pub listing: &'a mut Listing,
     pub service: &'a Service,
 }
 
@@ -56,6 +59,10 @@ pub struct FollowedLog {
     last_search: Option<(Instant, Vec<FileState>)>,
     last_growth: Instant,
     is_failing: bool,
+    /// The live file as it was when it last had nothing more to read.
+    drained: Option<FileState>,
+    /// The live file was closed to spare a descriptor.
+    is_let_go: bool,
 }
 
 struct OpenFile {
@@ -85,6 +92,8 @@ impl FollowedLog {
             last_search: None,
             last_growth: Instant::now(),
             is_failing: false,
+            drained: None,
+            is_let_go: false,
         }
     }
 
@@ -123,12 +132,39 @@ impl FollowedLog {
         self.last_growth.elapsed() > HOLD_DELETED
     }
 
+    /// Whether reading would find nothing, given that its live file is in `state`.
+    pub fn has_nothing_new(&self, state: FileState) -> bool {
+        let is_in_live_file = self.current.as_ref().is_none_or(|current| current.drained == Some(state));
+        self.drained == Some(state) && is_in_live_file && self.detector.open_bytes() == 0 && self.is_quiet()
+    }
+
+    pub fn inodes(&self) -> impl Iterator<Item = u64> {
+        let held = self.current.as_ref().and_then(|current| current.drained).map(|state| state.inode);
+        self.segments.iter().map(|segment| segment.inode).chain(held)
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.current.is_some()
+    }
+
+    /// Closes the live file until it is next read. A rotated one is kept open, since it may soon have no name.
+    pub fn let_go(&mut self) {
+        let held = self.current.as_ref().and_then(|current| current.reader.metadata().ok());
+        if held
+            .is_some_and(|held| FileState::at(&self.live).is_some_and(|live| live.is_same_file(&FileState::of(&held))))
+        {
+            (self.current, self.last_search, self.is_let_go) = (None, None, true);
+        }
+    }
+
     /// Reads a chunk or moves to the next file, and tells whether there is more to do at once.
     /// In a `hurry` it waits for nothing.
     pub fn advance(&mut self, context: &mut ReadContext<'_>, hurry: bool) -> bool {
-        match self.try_to_advance(context, hurry) {
+        let live = FileState::at(&self.live);
+        self.drained = None;
+        match self.try_to_advance(live, context, hurry) {
             Ok(has_more) => {
-                self.is_failing = false;
+                (self.is_failing, self.is_let_go, self.drained) = (false, false, live.filter(|_| !has_more));
                 has_more
             }
             // A rotation is under way, and the next look will see its result.
@@ -143,11 +179,15 @@ impl FollowedLog {
         }
     }
 
-    fn try_to_advance(&mut self, context: &mut ReadContext<'_>, hurry: bool) -> io::Result<bool> {
+    fn try_to_advance(
+        &mut self,
+        live: Option<FileState>,
+        context: &mut ReadContext<'_>,
+        hurry: bool,
+    ) -> io::Result<bool> {
         if let Some(from) = self.replay_from {
             self.replay(from, context)?;
         }
-        let live = FileState::at(&self.live);
         if let Some(current) = &self.current {
             let metadata = current.reader.metadata()?;
             let state = FileState::of(&metadata);
@@ -213,7 +253,7 @@ impl FollowedLog {
     /// Looks for the file that holds the next unread byte.
     fn search(&mut self, context: &mut ReadContext<'_>, hurry: bool) -> io::Result<bool> {
         let replaced = self.current.as_ref().and_then(|current| current.replaced);
-        let files = LogFiles::list(&self.live)?;
+        let files = LogFiles::list(&self.live, context.listing)?;
         if let Some((time, states)) = &mut self.last_search
             && *states == files.states()
         {
@@ -232,7 +272,7 @@ impl FollowedLog {
             _ => self.first_unread(&files, last_read.map_or(0, |(index, _)| index + 1), context)?,
         };
         // A listing that was made during a rotation may lack a file.
-        if !files.has_same_files(&LogFiles::list(&self.live)?) {
+        if !files.has_same_files(&LogFiles::list(&self.live, context.listing)?) {
             return Err(ErrorKind::NotFound.into());
         }
         let Some((index, reader)) = next else {
@@ -299,7 +339,7 @@ impl FollowedLog {
 
     /// Feeds the detector again the blocks that were open at the checkpoint. It repeats none of its events.
     fn replay(&mut self, from: u64, context: &mut ReadContext<'_>) -> io::Result<()> {
-        let files = LogFiles::list(&self.live)?;
+        let files = LogFiles::list(&self.live, context.listing)?;
         let mut readers = Vec::new();
         let places = files.locate(&self.segments)?;
         for (segment, place) in self.segments.iter().zip(&places).filter(|(segment, _)| !segment.ends_by(from)) {
@@ -307,7 +347,7 @@ impl FollowedLog {
                 readers.push((segment, files.0[*index].open()?));
             }
         }
-        if !files.has_same_files(&LogFiles::list(&self.live)?) {
+        if !files.has_same_files(&LogFiles::list(&self.live, context.listing)?) {
             return Err(ErrorKind::NotFound.into());
         }
         if places.last().is_some_and(Option::is_none) && fs::exists(self.live.parent().unwrap_or(&self.live))? {
@@ -351,6 +391,9 @@ impl FollowedLog {
     pub fn finish(&mut self, context: &mut ReadContext<'_>) {
         if self.replay_from.is_some() {
             return;
+        }
+        if self.is_let_go {
+            self.advance(context, true);
         }
         let (before, events) = (self.segments.clone(), self.detector.pending_events());
         if self.read(context, true).is_ok()

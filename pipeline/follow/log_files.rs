@@ -4,66 +4,13 @@
 //! copying change the second, and a deleted file's inode is soon reused. So a [`Segment`] is known
 //! by checksums of its first and last bytes read, and the inode only settles ties.
 
-use std::cmp::Reverse;
-use std::fs::{self, File, Metadata};
+use std::fs::File;
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::file_reader::{FileReader, Likeness, Segment, is_corruption};
-
-/// Which file this is, and its size and time of change. While these stay equal there is nothing new in it.
-#[derive(Clone, Copy, PartialEq)]
-pub struct FileState {
-    pub device: u64,
-    pub inode: u64,
-    pub size: u64,
-    changed: (i64, i64),
-}
-
-impl FileState {
-    pub fn of(metadata: &Metadata) -> FileState {
-        let changed = (metadata.ctime(), metadata.ctime_nsec());
-        FileState { device: metadata.dev(), inode: metadata.ino(), size: metadata.len(), changed }
-    }
-
-    /// `None` unless `path` leads to a regular file: opening a pipe would block.
-    pub fn at(path: &Path) -> Option<FileState> {
-        fs::metadata(path).ok().filter(Metadata::is_file).map(|metadata| FileState::of(&metadata))
-    }
-
-    pub fn is_same_file(&self, other: &FileState) -> bool {
-        (self.device, self.inode) == (other.device, other.inode)
-    }
-}
-
-/// A file's place among the files of its log. The oldest sorts first.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Age {
-    /// logrotate's `.2`, `.1`.
-    Numbered(Reverse<u16>),
-    /// logrotate's `-20260301`.
-    Dated(String),
-    /// The kubelet's `.20260301-120000`.
-    Kubelet(String),
-    Live,
-}
-
-/// The name that a rotated file had, and its age.
-pub fn before_rotation(name: &str) -> Option<(&str, Age)> {
-    let name = name.strip_suffix(".gz").unwrap_or(name);
-    let are_digits = |text: &str, count: usize| text.len() == count && text.bytes().all(|byte| byte.is_ascii_digit());
-    if let Some((base, suffix)) = name.rsplit_once('.') {
-        if suffix.split_once('-').is_some_and(|(day, time)| are_digits(day, 8) && are_digits(time, 6)) {
-            return Some((base, Age::Kubelet(suffix.into())));
-        }
-        if (1..=3).any(|count| are_digits(suffix, count)) {
-            return Some((base, Age::Numbered(Reverse(suffix.parse().ok()?))));
-        }
-    }
-    let (base, day) = name.rsplit_once('-').filter(|(_, day)| are_digits(day, 8))?;
-    Some((base, Age::Dated(day.into())))
-}
+use super::file_state::FileState;
+use super::listing::{Age, Listing};
 
 #[derive(Clone)]
 pub struct LogFile {
@@ -109,23 +56,11 @@ impl LogFile {
 pub struct LogFiles(pub Vec<LogFile>);
 
 impl LogFiles {
-    pub fn list(live: &Path) -> io::Result<LogFiles> {
-        let mut files = Vec::new();
-        let entries = match fs::read_dir(live.parent().unwrap_or(live)) {
-            Ok(entries) => Some(entries),
-            // A folder that cannot be listed may still let its live file be read.
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::PermissionDenied) => None,
-            Err(error) => return Err(error),
+    pub fn list(live: &Path, listing: &mut Listing) -> io::Result<LogFiles> {
+        let present = |(path, age): &(PathBuf, Age)| {
+            Some(LogFile { state: FileState::at(path)?, path: path.clone(), age: age.clone() })
         };
-        for entry in entries.into_iter().flatten() {
-            let entry = entry?;
-            let name = entry.file_name();
-            if let Some((base, age)) = name.to_str().and_then(before_rotation)
-                && live.file_name() == Some(base.as_ref())
-            {
-                files.extend(FileState::at(&entry.path()).map(|state| LogFile { path: entry.path(), age, state }));
-            }
-        }
+        let mut files: Vec<LogFile> = listing.rotations_of(live)?.iter().filter_map(present).collect();
         // While a file is being compressed both forms exist, and the plain one is whole.
         files.sort_by_key(|file| (file.age.clone(), file.is_compressed()));
         files.dedup_by(|later, earlier| later.age == earlier.age);
@@ -178,21 +113,5 @@ impl LogFiles {
             }
         }
         Ok(shorter)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn rotated_names_sort_oldest_first() {
-        let names = ["a.log.10.gz", "a.log.2", "a.log-20260228", "a.log.20260301-110000.gz", "a.log.20260301-120000"];
-        let rotations = names.map(|name| before_rotation(name).unwrap());
-        assert!(rotations.iter().all(|(base, _)| *base == "a.log"));
-        assert!(rotations.is_sorted());
-        for name in ["0.log", "a.log.20260301-120000.tmp", "build-1", "a.tar.gz", "a.log.12345"] {
-            assert_eq!(before_rotation(name), None, "{name}");
-        }
     }
 }

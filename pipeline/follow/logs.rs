@@ -1,6 +1,6 @@
 //! The followed logs as the sidecar's input: they come and go, and take turns to be read.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -12,26 +12,38 @@ use tracing::{info, warn};
 use super::checkpoint::{Checkpoint, SavedFile};
 use super::discovery::Discovery;
 use super::edges::Input;
+use super::file_state::FileState;
+use super::listing::{Age, Listing};
 use super::log::{FollowedLog, ReadContext};
-use super::log_files::{Age, FileState, LogFile};
+use super::log_files::LogFile;
 use super::reasons::{CORRUPT_CHECKPOINT, TOO_MANY_FILES, UNREADABLE_FILE};
 use crate::lines::FollowedChunk;
 use crate::live::Engine;
 use crate::service::{Service, now_ms};
 
-/// Each may hold a descriptor, of which a process often has 1024.
-const MAX_LOGS: usize = 800;
-const LEAST_DETECTOR_BYTES: usize = 256 << 10;
+const MAX_LOGS: usize = 20_000;
+/// A process often has 1024 descriptors.
+const MAX_OPEN_LOGS: usize = 800;
+/// Of more logs than this, the quiet ones are left alone until a look finds them changed.
+const MAX_POLLED_LOGS: usize = 200;
 const LOOK_PERIOD: Duration = Duration::from_secs(1);
+/// Looking at thousands of files takes no more than this part of the time.
+const LOOK_SHARE: u32 = 25;
 /// For each log, so that a busy one cannot starve the others.
 const CHUNKS_PER_ROUND: usize = 64;
 
 pub struct FollowedLogs {
     /// By the real path of the live file.
     by_path: BTreeMap<PathBuf, FollowedLog>,
+    /// Those that are not resting.
+    polled: Vec<PathBuf>,
+    open_logs: usize,
+    /// What the open blocks of all logs hold.
+    open_bytes: usize,
     /// A round that was broken off because the engine was full.
     unfinished_round: Option<Round>,
     chunk: FollowedChunk,
+    listing: Listing,
     is_in_hurry: bool,
     discovery: Discovery,
     labels: OwnedLabels,
@@ -65,6 +77,7 @@ impl Input for FollowedLogs {
             round.chunks_read += 1;
             if !has_more || round.chunks_read == CHUNKS_PER_ROUND {
                 round.is_any_behind |= has_more;
+                self.end_turn(path);
                 round.waiting.pop_front();
                 round.chunks_read = 0;
             }
@@ -78,8 +91,10 @@ impl Input for FollowedLogs {
     }
 
     fn finish(&mut self, engine: &mut Engine) {
-        for log in self.by_path.values_mut() {
-            finish_log(log, engine, &mut self.chunk, &self.service);
+        for (path, mut log) in std::mem::take(&mut self.by_path) {
+            self.finish_log(&mut log, engine);
+            log.let_go();
+            self.by_path.insert(path, log);
         }
     }
 
@@ -102,8 +117,12 @@ impl FollowedLogs {
     pub fn new(discovery: Discovery, labels: OwnedLabels, budget_bytes: usize, service: &Service) -> FollowedLogs {
         FollowedLogs {
             by_path: BTreeMap::new(),
+            polled: Vec::new(),
+            open_logs: 0,
+            open_bytes: 0,
             unfinished_round: None,
             chunk: FollowedChunk::default(),
+            listing: Listing::default(),
             is_in_hurry: false,
             discovery,
             labels,
@@ -120,22 +139,47 @@ impl FollowedLogs {
         let began_ms = now_ms();
         if Instant::now() >= self.next_look {
             for mut ended in self.look() {
-                finish_log(&mut ended, engine, &mut self.chunk, &self.service);
+                self.finish_log(&mut ended, engine);
                 engine.mark_changed();
             }
         }
-        Round { began_ms, waiting: self.by_path.keys().cloned().collect(), chunks_read: 0, is_any_behind: false }
+        Round { began_ms, waiting: self.polled.iter().cloned().collect(), chunks_read: 0, is_any_behind: false }
     }
 
     /// Returns whether the log has more to read at once.
     fn read_chunk(&mut self, path: &Path, engine: &mut Engine) -> bool {
         let Some(log) = self.by_path.get_mut(path) else { return false };
-        let mut context =
-            ReadContext { detection: &mut engine.detection, chunk: &mut self.chunk, service: &self.service };
-        let has_more = log.advance(&mut context, self.is_in_hurry);
+        let (was_open, open_bytes) = (log.is_open(), log.detector.open_bytes());
+        let (chunk, listing, service) = (&mut self.chunk, &mut self.listing, &self.service);
+        let has_more = log
+            .advance(&mut ReadContext { detection: &mut engine.detection, chunk, listing, service }, self.is_in_hurry);
         engine.detection.tick(&mut log.detector, !has_more);
         engine.correlate(&mut log.detector);
+        self.open_logs = self.open_logs + usize::from(log.is_open()) - usize::from(was_open);
+        self.open_bytes = self.open_bytes + log.detector.open_bytes() - open_bytes;
+        while self.open_bytes > self.budget_bytes
+            && let Some(fullest) = self.by_path.values_mut().max_by_key(|log| log.detector.open_bytes())
+        {
+            self.open_bytes -= engine.detection.end_oldest_block(&mut fullest.detector);
+            engine.correlate(&mut fullest.detector);
+        }
         has_more
+    }
+
+    fn end_turn(&mut self, path: &Path) {
+        if self.open_logs > MAX_OPEN_LOGS
+            && let Some(log) = self.by_path.get_mut(path).filter(|log| log.is_open())
+        {
+            log.let_go();
+            log.detector.shrink_history();
+            self.open_logs -= usize::from(!log.is_open());
+        }
+    }
+
+    fn finish_log(&mut self, log: &mut FollowedLog, engine: &mut Engine) {
+        let (chunk, listing, service) = (&mut self.chunk, &mut self.listing, &self.service);
+        log.finish(&mut ReadContext { detection: &mut engine.detection, chunk, listing, service });
+        engine.correlate(&mut log.detector);
     }
 
     fn resume_log(&mut self, file: SavedFile) -> Result<(), FormatError> {
@@ -154,6 +198,7 @@ impl FollowedLogs {
 
     /// Expands the globs and starts on new logs. Returns those that have ended, for the caller to finish.
     fn look(&mut self) -> Vec<FollowedLog> {
+        let began = Instant::now();
         let found = self.discovery.look(|path| self.by_path.contains_key(path));
         if found.error != self.listing_error
             && let Some(error) = &found.error
@@ -162,15 +207,17 @@ impl FollowedLogs {
             self.service.input_problem(UNREADABLE_FILE, 1);
         }
         let has_ended = |path: &PathBuf, log: &FollowedLog| {
-            !found.logs.contains_key(path) && (log.is_gone() || (log.is_quiet() && !self.is_still_named(path, log)))
+            let is_found = found.states.contains_key(path.as_os_str()) || found.logs.contains_key(path);
+            !is_found && (log.is_gone() || (log.is_quiet() && !self.is_still_named(path, log)))
         };
         let ended: Vec<_> =
             self.by_path.iter().filter(|(path, log)| has_ended(path, log)).map(|(path, _)| path.clone()).collect();
         let ended = ended.iter().filter_map(|path| self.by_path.remove(path)).collect();
 
+        let inodes: HashSet<u64> = self.by_path.values().flat_map(FollowedLog::inodes).collect();
         let mut left_out = 0;
         for (path, name) in found.logs {
-            if self.by_path.contains_key(&path) || self.is_alias(&path) {
+            if self.by_path.contains_key(&path) || self.is_alias(&path, &inodes) {
                 continue;
             }
             if self.by_path.len() < MAX_LOGS {
@@ -189,11 +236,26 @@ impl FollowedLogs {
         if !self.has_looked && self.by_path.is_empty() {
             info!("no file matches yet; waiting");
         }
-        let share = (self.budget_bytes / self.by_path.len().max(1)).max(LEAST_DETECTOR_BYTES);
-        self.by_path.values_mut().for_each(|log| log.detector.set_budget(share));
-        (self.next_look, self.has_looked) = (Instant::now() + LOOK_PERIOD, true);
+        self.choose_polled(|path| found.states.get(path.as_os_str()).copied());
+        (self.next_look, self.has_looked) = (Instant::now() + LOOK_PERIOD.max(began.elapsed() * LOOK_SHARE), true);
         (self.listing_error, self.left_out) = (found.error, left_out);
         ended
+    }
+
+    fn choose_polled(&mut self, state_of: impl Fn(&Path) -> Option<FileState>) {
+        let count = self.by_path.len();
+        self.polled.clear();
+        for (path, log) in &mut self.by_path {
+            let may_rest = count > MAX_POLLED_LOGS && !self.is_in_hurry;
+            if !(may_rest && state_of(path).is_some_and(|state| log.has_nothing_new(state))) {
+                self.polled.push(path.clone());
+            } else if count > MAX_OPEN_LOGS {
+                log.let_go();
+                log.detector.shrink_history();
+            }
+        }
+        self.open_logs = self.by_path.values().filter(|log| log.is_open()).count();
+        self.open_bytes = self.by_path.values().map(|log| log.detector.open_bytes()).sum();
     }
 
     /// False once the globs have changed, or a symlink leads elsewhere. A name that leads nowhere may be rotating.
@@ -202,8 +264,9 @@ impl FollowedLogs {
     }
 
     /// Whether this is a followed file, renamed or linked.
-    fn is_alias(&self, path: &Path) -> bool {
-        let file = FileState::at(path).map(|state| LogFile { path: path.into(), age: Age::Live, state });
+    fn is_alias(&self, path: &Path, known_inodes: &HashSet<u64>) -> bool {
+        let state = FileState::at(path).filter(|state| known_inodes.contains(&state.inode));
+        let file = state.map(|state| LogFile { path: path.into(), age: Age::Live, state });
         file.is_some_and(|file| self.by_path.values().any(|log| log.has_read(&file)))
     }
 
@@ -224,11 +287,6 @@ impl FollowedLogs {
         }
         labels
     }
-}
-
-fn finish_log(log: &mut FollowedLog, engine: &mut Engine, chunk: &mut FollowedChunk, service: &Service) {
-    log.finish(&mut ReadContext { detection: &mut engine.detection, chunk, service });
-    engine.correlate(&mut log.detector);
 }
 
 fn modified_ms(path: &Path) -> i64 {

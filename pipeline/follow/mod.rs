@@ -4,6 +4,8 @@ mod checkpoint;
 mod discovery;
 mod edges;
 mod file_reader;
+mod file_state;
+mod listing;
 mod log;
 mod log_files;
 mod logs;
@@ -36,11 +38,10 @@ pub fn run(config: &Config, service: &Service) -> Result<()> {
     let discovery = Discovery::new(&config.follow, state_dir.iter().flat_map(StateDir::files).collect())?;
     let logs = FollowedLogs::new(discovery, config.source_labels()?, share, service);
 
-    let mut sinks: Vec<Box<dyn Sink>> = Vec::new();
+    let mut sinks: Vec<Box<dyn Sink>> = vec![Box::new(Printer::new(service, share / 2))];
     if config.kafka.brokers.is_some() {
         sinks.push(Box::new(Outbox::new(&config.kafka, service, share / 4)?));
     }
-    sinks.push(Box::new(Printer::default()));
 
     let mut sidecar = Sidecar::start(logs, engine, sinks, state_dir, service)?;
     driver.heartbeat().set_ready(true);

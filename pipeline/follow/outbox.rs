@@ -209,8 +209,8 @@ impl Sink for Outbox {
         (self.queue.len() > BATCH_RESULTS || self.bytes > self.budget_bytes) && !self.is_in_outage
     }
 
-    fn flush(&mut self, patience: Duration) -> Result<bool> {
-        let (deadline, count) = (Instant::now() + patience, self.queue.len());
+    fn flush(&mut self, deadline: Instant) -> Result<bool> {
+        let count = self.queue.len();
         self.retry_at = Instant::now();
         while !self.queue.is_empty() && Instant::now() < deadline {
             self.pump();

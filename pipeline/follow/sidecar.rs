@@ -189,8 +189,9 @@ impl<I: Input> Worker for Sidecar<I> {
         self.publish(true)?;
         // SIGKILL may come during the flush.
         self.save();
+        let deadline = Instant::now() + LAST_FLUSH;
         for sink in &mut self.sinks {
-            self.is_unsaved |= sink.flush(LAST_FLUSH)?;
+            self.is_unsaved |= sink.flush(deadline)?;
         }
         if self.is_unsaved {
             self.save();

@@ -18,6 +18,7 @@ use super::stage::{Slot, Stage};
 use super::topics::SCOPE_PARTITIONS;
 use super::transaction::Transactions;
 use super::{changelog, trouble};
+use crate::live::survives;
 use crate::service::now_ms;
 
 const MAX_PENDING_EVENTS: usize = 2000;
@@ -64,11 +65,7 @@ impl Correlate {
 
     fn collect_output(&mut self, flush: bool) {
         for owned in &mut self.correlators {
-            let Output { alerts, runs, evictions, scattered } = owned.correlator.take_output(now_ms(), flush);
-            self.output.alerts.extend(alerts);
-            self.output.runs.extend(runs);
-            self.output.evictions += evictions;
-            self.output.scattered += scattered;
+            self.output.append(owned.correlator.take_output(now_ms(), flush));
         }
     }
 
@@ -136,7 +133,7 @@ impl Stage for Correlate {
         if let Some(produced) = header.and_then(|(_, value)| str::from_utf8(value).ok()?.parse::<i64>().ok()) {
             self.produced_ms.entry(now).and_modify(|oldest| *oldest = produced.min(*oldest)).or_insert(produced);
         }
-        self.correlators[slot].correlator.push(event, now);
+        survives(&self.pipeline.service, || self.correlators[slot].correlator.push(event, now));
         self.pending_events += 1;
         Ok(())
     }
@@ -200,12 +197,10 @@ impl Stage for Correlate {
 
     fn unload(&mut self) {
         // An alert that stopped firing in a batch that failed is still firing as far as the service knows.
-        let uncommitted: Vec<_> =
-            std::mem::take(&mut self.output).alerts.into_iter().map(|published| published.alert).collect();
-        self.pipeline.service.release(&uncommitted);
-        for owned in self.correlators.drain(..) {
-            self.pipeline.service.release(&owned.correlator.firing(now_ms()));
-        }
+        let Output { alerts, released: mut ids, .. } = std::mem::take(&mut self.output);
+        ids.extend(alerts.iter().map(|published| published.alert.id));
+        ids.extend(self.correlators.drain(..).flat_map(|owned| owned.correlator.firing()));
+        self.pipeline.service.release(&ids);
         self.produced_ms.clear();
         self.pending_events = 0;
     }

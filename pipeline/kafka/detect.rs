@@ -27,6 +27,8 @@ pub struct Detect {
     labels: OwnedLabels,
     scopes: CorrelatorSettings,
     inputs: Vec<PartitionDetector>,
+    /// What the open blocks of all partitions hold. They share one budget, since most partitions need none of it.
+    open_bytes: usize,
     pending_events: usize,
     /// By topic: what the transaction being written will add to the counters.
     uncounted: BTreeMap<String, Counts>,
@@ -54,10 +56,11 @@ impl Detect {
     pub fn new(pipeline: Arc<Pipeline>, setup: &Setup) -> Result<Detect> {
         let config = &pipeline.config;
         Ok(Detect {
-            detection: Detection::new(config, setup)?,
+            detection: Detection::new(config, &pipeline.service, setup)?,
             labels: config.source_labels()?,
             scopes: config.correlator_settings()?,
             inputs: Vec::new(),
+            open_bytes: 0,
             pending_events: 0,
             uncounted: BTreeMap::new(),
             pipeline,
@@ -76,6 +79,7 @@ impl Stage for Detect {
         for Slot { partition, bookmark, .. } in slots {
             let origin = Origin::Partition { topic: partition.topic.clone(), partition: partition.number };
             let mut detector = Detector::new(origin, self.labels.clone(), self.pipeline.budget.detectors / slots.len());
+            detector.set_budget(self.pipeline.budget.detectors);
             match Cursor::decode(&bookmark.cursor) {
                 _ if bookmark.cursor.is_empty() => {}
                 Ok(cursor) => detector.resume(cursor),
@@ -104,8 +108,16 @@ impl Stage for Detect {
             timestamp_ms: input.last_produced_ms,
             headers: &headers,
         };
+        let open_bytes = input.detector.open_bytes();
         self.detection.push_record(&mut input.detector, &record);
         self.pending_events += input.note_produced_times();
+        self.open_bytes = self.open_bytes + input.detector.open_bytes() - open_bytes;
+        while self.open_bytes > self.pipeline.budget.detectors
+            && let Some(fullest) = self.inputs.iter_mut().max_by_key(|input| input.detector.open_bytes())
+        {
+            self.open_bytes -= self.detection.end_oldest_block(&mut fullest.detector);
+            self.pending_events += fullest.note_produced_times();
+        }
         Ok(())
     }
 
@@ -118,6 +130,7 @@ impl Stage for Detect {
             self.detection.tick(&mut input.detector, self.pipeline.progress.is_at_end(slot));
             self.pending_events += input.note_produced_times();
         }
+        self.open_bytes = self.inputs.iter().map(|input| input.detector.open_bytes()).sum();
     }
 
     fn is_awaited(&self) -> bool {
@@ -160,7 +173,7 @@ impl Stage for Detect {
     fn unload(&mut self) {
         self.inputs.clear();
         self.uncounted.clear();
-        self.pending_events = 0;
+        (self.pending_events, self.open_bytes) = (0, 0);
     }
 }
 

@@ -3,14 +3,17 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use flakewatch_rules::{Detector, Event, Record, RuleSet, Scanner, Setup, Tally};
+use flakewatch_rules::{Detector, DetectorSettings, Event, Record, RuleSet, Scanner, Setup, Tally};
 
+use super::guard::survives;
 use crate::config::Config;
 use crate::service::{Matches, Service, now_ms};
 
 pub struct Detection {
     rules: Arc<RuleSet>,
+    settings: DetectorSettings,
     scanner: Scanner,
+    service: Service,
 }
 
 /// What detectors have read and matched, until it is added to the metrics.
@@ -27,9 +30,20 @@ impl Counts {
 }
 
 impl Detection {
-    pub fn new(config: &Config, setup: &Setup) -> Result<Detection> {
-        let scanner = Scanner::new(setup.rules.clone(), config.detector_settings()?);
-        Ok(Detection { rules: setup.rules.clone(), scanner })
+    pub fn new(config: &Config, service: &Service, setup: &Setup) -> Result<Detection> {
+        let settings = config.detector_settings()?;
+        let scanner = Scanner::new(setup.rules.clone(), settings.clone());
+        Ok(Detection { rules: setup.rules.clone(), settings, scanner, service: service.clone() })
+    }
+
+    /// Returns false if `work` panicked. What it had left in the scanner is then thrown away.
+    #[inline]
+    fn scan(&mut self, work: impl FnOnce(&mut Scanner)) -> bool {
+        let has_survived = survives(&self.service, || work(&mut self.scanner));
+        if !has_survived {
+            self.scanner = Scanner::new(self.rules.clone(), self.settings.clone());
+        }
+        has_survived
     }
 
     pub fn set_setup(&mut self, setup: &Setup) {
@@ -37,9 +51,15 @@ impl Detection {
         self.scanner.set_rules(setup.rules.clone());
     }
 
-    /// `skipped_bytes` were cut from the last line, which was too long.
+    /// `skipped_bytes` were cut from the last line, which was too long. With no lines they are a hole.
     pub fn push_lines(&mut self, detector: &mut Detector, lines: &[u8], skipped_bytes: u64) {
-        detector.push_lines(&mut self.scanner, lines);
+        if lines.is_empty() {
+            return detector.step_over(skipped_bytes);
+        }
+        let end = detector.next_offset() + lines.len() as u64;
+        if !self.scan(|scanner| detector.push_lines(scanner, lines)) {
+            detector.step_over(end - detector.next_offset());
+        }
         if skipped_bytes > 0 {
             detector.skip_bytes(skipped_bytes);
         }
@@ -47,16 +67,23 @@ impl Detection {
 
     #[inline]
     pub fn push_record(&mut self, detector: &mut Detector, record: &Record<'_>) {
-        detector.push_record(&mut self.scanner, record);
+        self.scan(|scanner| detector.push_record(scanner, record));
     }
 
     pub fn tick(&mut self, detector: &mut Detector, is_caught_up: bool) {
-        detector.tick(&mut self.scanner, now_ms(), is_caught_up);
+        self.scan(|scanner| detector.tick(scanner, now_ms(), is_caught_up));
+    }
+
+    /// Returns how many bytes that freed.
+    pub fn end_oldest_block(&mut self, detector: &mut Detector) -> usize {
+        let before = detector.open_bytes();
+        self.scan(|scanner| detector.end_oldest_block(scanner));
+        before.saturating_sub(detector.open_bytes())
     }
 
     /// The detector's input has ended, so its open blocks are closed.
     pub fn finish(&mut self, detector: &mut Detector) {
-        detector.finish(&mut self.scanner);
+        self.scan(|scanner| detector.finish(scanner));
     }
 
     /// Also adds to `counts` what the detector has read and matched since the last call.

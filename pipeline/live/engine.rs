@@ -4,13 +4,14 @@ use anyhow::Result;
 use flakewatch_rules::{Detector, LiveCorrelator, Output, Setup};
 
 use super::detection::{Counts, Detection};
+use super::guard::survives;
 use crate::config::Config;
 use crate::service::{Service, now_ms};
 
 /// The `source` label of what is read.
 const SOURCE: &str = "file";
-/// Output is taken after this many events, so that a burst of alerts is published before it can be evicted.
-const BATCH_EVENTS: usize = 100;
+/// Output is taken after this many events. Each batch costs a whole checkpoint, and its alerts are all in memory.
+const BATCH_EVENTS: usize = 1000;
 
 pub struct Engine {
     pub detection: Detection,
@@ -26,7 +27,7 @@ impl Engine {
         let mut settings = config.correlator_settings()?;
         settings.budget_bytes = correlator_bytes;
         Ok(Engine {
-            detection: Detection::new(config, setup)?,
+            detection: Detection::new(config, service, setup)?,
             correlator: LiveCorrelator::new(setup, settings),
             service: service.clone(),
             pending_events: 0,
@@ -48,7 +49,7 @@ impl Engine {
         self.pending_events += events.len();
         let arrived_ms = now_ms();
         for event in events {
-            self.correlator.push(event, arrived_ms);
+            survives(&self.service, || self.correlator.push(event, arrived_ms));
         }
         if has_input || !counts.tally.evictions.is_empty() {
             counts.add_to_metrics(SOURCE, &self.service);

@@ -6,7 +6,9 @@
 mod detection;
 mod driver;
 mod engine;
+mod guard;
 
 pub use detection::{Counts, Detection};
 pub use driver::{Driver, InputState, Worker};
 pub use engine::Engine;
+pub use guard::survives;

@@ -104,6 +104,7 @@ pub fn totals<'a>(reports: impl Iterator<Item = &'a Report> + Clone) -> String {
     };
     let firing = |severity| count(&|alert| alert.status == Status::Firing && alert.severity == severity);
     let is_flake = |alert: &Alert| alert.outcome == Some(Outcome::Flaked);
+    let dropped: u64 = reports.clone().map(|report| report.losses.possible_errors).sum();
     let has_passed = reports.clone().all(|report| report.job_passed);
     let mut parts =
         vec![match (firing(Severity::Error), count(&|alert| alert.is_firing_error() && alert.test.is_some())) {
@@ -120,6 +121,7 @@ pub fn totals<'a>(reports: impl Iterator<Item = &'a Report> + Clone) -> String {
         (count(&|alert| alert.status == Status::Superseded), "superseded alert"),
     ];
     parts.extend(others.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| counted(count, noun)));
+    parts.extend((dropped > 0).then(|| format!("{} dropped for lack of memory", counted(dropped, "possible error"))));
     parts.join(", ")
 }
 

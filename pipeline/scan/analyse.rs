@@ -44,7 +44,8 @@ pub fn analyse(paths: &[PathBuf], config: &Config, setup: &Setup, options: Optio
     // The budget is not divided among threads, since evictions would then depend on their number.
     let scanner = Scanner::new(setup.rules.clone(), detector_settings(config, &options)?);
     let mut reader = Reader::new(scanner, config.memory_bytes() / 2);
-    let settings = config.correlator_settings()?;
+    // With no buffers for Kafka, there is more room than in a replica.
+    let settings = CorrelatorSettings { budget_bytes: config.memory_bytes() / 8 * 3, ..config.correlator_settings()? };
 
     let mut notices = Notices::default();
     let mut runs = Vec::new();
@@ -107,7 +108,9 @@ pub fn analyse(paths: &[PathBuf], config: &Config, setup: &Setup, options: Optio
 
     collector.finish_before(runs.len());
     for analysis in &collector.analyses {
-        notices.count("correlator_state", analysis.name.as_deref().unwrap_or("this scan"), analysis.report.evictions);
+        for (reason, count) in analysis.report.losses.by_reason() {
+            notices.count(reason, analysis.name.as_deref().unwrap_or("this scan"), count);
+        }
     }
     Ok(Findings { analyses: collector.analyses, coverage: notices.finish() })
 }

@@ -36,7 +36,7 @@ const MAX_DEFAULT_THREADS: usize = 8;
 const EXIT_STATUS_HELP: &str = "Exit status:
   0   no error alert is firing
   1   at least one is
-  2   bad usage, bad rules, or an input that could not be read to its end
+  2   bad usage, bad rules, an input that could not be read to its end, or a possible error dropped for lack of memory
   75  with --retry-gate: every error is known to be transient, and they account for every sign of failure";
 
 #[derive(clap::Args)]
@@ -150,7 +150,7 @@ fn print(findings: &Findings, format: Format, trends: bool) -> io::Result<()> {
 }
 
 fn exit_status(findings: &Findings, retry_gate: bool) -> u8 {
-    if findings.coverage.unread > 0 {
+    if findings.coverage.unread > 0 || findings.reports().any(|report| report.losses.possible_errors > 0) {
         EXIT_TROUBLE
     } else if !findings.reports().any(Report::has_errors) {
         0

@@ -24,7 +24,6 @@ const MAX_LABEL_BYTES: usize = 128;
 const MAX_FIRING: usize = 200_000;
 const LATENCY_BUCKETS: &[f64] = &[0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0, 60.0, 300.0];
 
-pub const CORRELATOR_STATE: &str = "correlator_state";
 pub const SCATTERED_STREAM: &str = "scattered_stream";
 pub const ALERTMANAGER_ALERTS: &str = "alertmanager_alerts";
 const FIRING_GAUGE: &str = "firing_gauge";
@@ -292,7 +291,9 @@ impl Metrics {
             self.track_firing(alert);
         }
         output.runs.iter().for_each(|update| self.count_run(update));
-        self.evictions.with_label_values(&[CORRELATOR_STATE]).inc_by(output.evictions);
+        for (reason, count) in output.losses.by_reason() {
+            self.evictions.with_label_values(&[reason]).inc_by(count);
+        }
         self.input_problems.with_label_values(&[SCATTERED_STREAM]).inc_by(output.scattered);
     }
 

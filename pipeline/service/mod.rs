@@ -23,7 +23,7 @@ use axum::extract::State;
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
 use axum::routing::get;
-use flakewatch_rules::{Alert, OpenAlert, Output, Setup, Tally};
+use flakewatch_rules::{Id, OpenAlert, Output, Setup, Tally};
 use jiff::Timestamp;
 use tracing::{info, warn};
 
@@ -31,7 +31,7 @@ use self::alertmanager::Alertmanager;
 use self::health::Health;
 pub use self::health::Heartbeat;
 pub use self::metrics::Matches;
-use self::metrics::{CORRELATOR_STATE, Metrics, SCATTERED_STREAM};
+use self::metrics::{Metrics, SCATTERED_STREAM};
 use self::reload::Reloader;
 use crate::config::Config;
 
@@ -140,11 +140,14 @@ impl Service {
     pub fn published(&self, output: &Output) {
         self.count_output(output);
         self.0.alertmanager.update(output.alerts.iter().map(|published| &published.alert));
+        if !output.released.is_empty() {
+            self.release(&output.released);
+        }
     }
 
     pub fn count_output(&self, output: &Output) {
         self.0.metrics.count_output(output);
-        for (reason, count) in [(CORRELATOR_STATE, output.evictions), (SCATTERED_STREAM, output.scattered)] {
+        for (reason, count) in output.losses.by_reason().into_iter().chain([(SCATTERED_STREAM, output.scattered)]) {
             if count > 0 {
                 self.explain_once(reason);
             }
@@ -157,10 +160,10 @@ impl Service {
         self.0.alertmanager.adopt(&alerts);
     }
 
-    /// Gives up firing alerts without resolving them: their next owner goes on sending them.
-    pub fn release(&self, alerts: &[Alert]) {
-        alerts.iter().for_each(|alert| self.0.metrics.forget_firing(alert.id));
-        self.0.alertmanager.release(alerts);
+    /// Gives up firing alerts without resolving them. If they have a next owner, that goes on sending them.
+    pub fn release(&self, ids: &[Id]) {
+        ids.iter().for_each(|&id| self.0.metrics.forget_firing(id));
+        self.0.alertmanager.release(ids);
     }
 
     pub fn observe_latency(&self, seconds: f64) {

@@ -34,7 +34,8 @@ mod tests;
 pub use alert::{Alert, Fields, Id, Outcome, RunRecord, RunResult, Severity, Source, Status};
 pub use batch::{FileScan, analyse};
 pub use correlate::{
-    BatchCorrelator, CorrelatorSettings, JobEnd, LiveCorrelator, OpenAlert, Output, Published, Report, RunUpdate,
+    BatchCorrelator, CorrelatorSettings, JobEnd, LiveCorrelator, Losses, OpenAlert, Output, Published, Report,
+    RunUpdate,
 };
 pub use detect::{Cursor, Detector, DetectorSettings, Origin, Record, Scanner, Tally};
 pub use event::Event;

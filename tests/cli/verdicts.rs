@@ -22,6 +22,17 @@ fn the_exit_status_is_believed_before_the_log() {
 }
 
 #[test]
+fn a_scan_that_drops_an_error_says_so_and_exits_with_2() {
+    let folder = Folder::new();
+    folder.write("small.yaml", "memory_mib: 16");
+    let log: String = (0..5000).map(|widget| format!("failed to sync widget w{widget}: no gears\n")).collect();
+    let scan = folder.pipe("scan --config small.yaml --rules widgets.yaml", &log);
+    scan.assert_prints(2, &["dropped for lack of memory"]);
+    scan.assert_complains(2, &["possible_error", "memory_mib"]);
+    assert_eq!(folder.pipe("scan --rules widgets.yaml", &log).status, 1);
+}
+
+#[test]
 fn a_failed_job_with_an_empty_log_is_an_error() {
     let scan = Folder::new().pipe("scan --format json --exit-status 137", "");
     assert_eq!((scan.status, scan.column("/rule")), (1, vec!["ci.step-failed".into()]));

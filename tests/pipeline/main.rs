@@ -8,6 +8,7 @@ mod faults;
 mod inputs;
 mod long;
 mod offsets;
+mod pressure;
 mod recovery;
 mod scenarios;
 mod security;

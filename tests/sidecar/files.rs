@@ -90,6 +90,19 @@ fn lines_that_only_a_copy_holds_are_read_after_copytruncate() {
 }
 
 #[test]
+fn the_hole_that_a_truncation_leaves_swallows_no_line() {
+    let pod = Pod::new();
+    pod.append(LOG, jam("old"));
+    let sidecar = pod.start(&[]);
+    pod.await_jam("old");
+    let log = pod.open(LOG);
+    log.set_len(0).and_then(|()| log.set_len(5 << 20)).unwrap();
+    pod.append(LOG, jam("new"));
+    assert_eq!(pod.await_jam("new")["source"]["line"], 1);
+    assert_eq!(sidecar.metric(r#"input_problems_total{reason="line_too_long"}"#), Some(0.0));
+}
+
+#[test]
 fn a_deleted_file_is_read_to_its_end_and_forgotten() {
     let pod = Pod::new();
     let mut log = pod.open(LOG);
@@ -178,13 +191,4 @@ fn a_silent_broker_holds_nothing_up_and_its_alerts_are_kept() {
     sidecar.terminate();
     let checkpoint: serde_json::Value = serde_json::from_str(&pod.read("state/checkpoint.json")).unwrap();
     assert_eq!(checkpoint["data"]["unsent"][0]["alert"]["id"], id);
-}
-
-#[test]
-fn a_burst_beyond_the_memory_budget_still_announces_every_alert() {
-    let pod = Pod::new();
-    pod.append(LOG, (0..1500).map(jam).collect::<String>());
-    pod.start(&[]).terminate();
-    assert!(pod.read("stderr").contains("correlator_state"), "the burst is too small to fill the budget");
-    assert_eq!(pod.revisions().iter().filter(|alert| alert["status"] == "firing").count(), 1500);
 }

@@ -109,9 +109,13 @@ impl Pod {
         self.spawn(self.command(arguments))
     }
 
-    pub fn spawn(&self, mut command: Command) -> Sidecar<'_> {
+    pub fn spawn(&self, command: Command) -> Sidecar<'_> {
+        self.spawn_printing_to(command, self.open("stdout").into())
+    }
+
+    pub fn spawn_printing_to(&self, mut command: Command, stdout: Stdio) -> Sidecar<'_> {
         self.write("stderr", "");
-        let child = command.stdout(self.open("stdout")).stderr(self.open("stderr")).spawn().unwrap();
+        let child = command.stdout(stdout).stderr(self.open("stderr")).spawn().unwrap();
         let mut sidecar = Sidecar { pod: self, child, address: ([127, 0, 0, 1], 0).into() };
         sidecar.address = eventually("the sidecar to listen", || {
             assert_eq!(sidecar.child.try_wait().unwrap(), None, "it ended as it started");

@@ -6,4 +6,5 @@ mod files;
 mod harness;
 mod http;
 mod model;
+mod pressure;
 mod reload;

@@ -15,7 +15,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use flakewatch_rules::{Alert, OpenAlert, Policy};
+use flakewatch_rules::{Alert, Id, OpenAlert, Policy};
 use tracing::{info, warn};
 
 use self::instance::{Failure, Instance};
@@ -76,8 +76,8 @@ impl Alertmanager {
         });
     }
 
-    pub fn release(&self, alerts: &[Alert]) {
-        self.change(|ledger| alerts.iter().for_each(|alert| ledger.release(alert.id)));
+    pub fn release(&self, ids: &[Id]) {
+        self.change(|ledger| ids.iter().for_each(|&id| ledger.release(id)));
     }
 
     pub fn set_policy(&self, policy: &Policy) {

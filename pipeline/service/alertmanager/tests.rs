@@ -85,6 +85,7 @@ fn labels_say_where_an_alert_is_from_and_what_part_it_plays() {
     let expected = json!({
         "alertname": "a.b", "severity": "error", "origin": "workload", "role": "cause",
         "cluster": "east", "namespace": "shop", "alert_id": "0000000000000001", "cause": "a.b",
+        "incident": "shop",
     });
     assert_eq!(bench.update(alert(1))[0]["labels"], expected);
     let mut in_ci = Alert { caused_by: Some(Id(1)), ..alert(2) };

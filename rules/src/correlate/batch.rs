@@ -52,7 +52,9 @@ impl BatchCorrelator {
                 self.best_ending = Some(event.clone());
             }
             self.intake.push(event);
-            self.intake.make_room(|_, _| {});
+            if self.intake.is_full() {
+                self.intake.make_room(|_, _| {});
+            }
         }
     }
 
@@ -73,7 +75,7 @@ impl BatchCorrelator {
         let job_passed = job_end == JobEnd::Passed || ledger.runs.iter().any(|(_, run)| run.job_passed);
         let runs = final_runs(&mut ledger, &alerts);
         let unseen_failures = runs.iter().map(|run| run.unseen_failures).fold(0, u32::saturating_add);
-        Report { alerts, doubts, job_passed, runs, unseen_failures, evictions: ledger.evictions }
+        Report { alerts, doubts, job_passed, runs, unseen_failures, losses: ledger.losses }
     }
 }
 

@@ -41,6 +41,11 @@ pub(super) struct Entry {
     /// When the last event for it arrived.
     pub touched_ms: i64,
     pub shown: Option<Shown>,
+    /// The matches from before it was last forgotten.
+    pub earlier_count: u64,
+    /// What it was when links were last worked out.
+    #[serde(skip)]
+    pub linked_as: Option<LinkFacts>,
 }
 
 /// How a test's attempts went.
@@ -61,6 +66,14 @@ pub(super) struct Attempts {
 pub(super) struct Links {
     pub caused_by: Option<Id>,
     pub related: Vec<Id>,
+}
+
+/// All that an entry's links, and others' links to it, depend on.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct LinkFacts {
+    /// Covers all but `last`, which changes at each repeat.
+    pub digest: u64,
+    pub last: Option<Moment>,
 }
 
 /// The last revision published.
@@ -168,6 +181,10 @@ impl Entry {
         rules.get(&self.view()?.sample.rule)
     }
 
+    pub fn rule_index(&self, rules: &RuleSet) -> Option<usize> {
+        rules.index_of(&self.view()?.sample.rule)
+    }
+
     fn outcome(&self) -> Option<Outcome> {
         self.view().filter(|seen| seen.grade > Grade::Superseded)?.sample.test.as_ref()?;
         Some(if self.provisional.is_empty() { self.attempts.outcome() } else { Outcome::Failed })
@@ -242,7 +259,7 @@ impl Entry {
             Some(seen) if seen.grade > Grade::Superseded || provisional == 0 => seen.count(),
             _ => 0,
         };
-        confirmed + provisional
+        self.earlier_count + confirmed + provisional
     }
 
     /// The alert, before policy is applied.

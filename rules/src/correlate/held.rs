@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::ledger::Ledger;
 use super::sightings::{Grade, Sightings};
-use crate::{Id, Severity};
+use super::spilled::Spilled;
+use crate::{Id, Rule, Severity};
 
 const MAX_HELD: usize = 64;
 /// A stream's state must fit in one Kafka message.
@@ -19,18 +20,28 @@ struct Waiting {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Held(Vec<Waiting>);
+#[serde(default)]
+pub(super) struct Held {
+    #[serde(rename = "held")]
+    waiting: Vec<Waiting>,
+    #[serde(skip_serializing_if = "Spilled::is_empty")]
+    spilled: Spilled,
+}
 
 /// Matches that were published with a failure, and are taken back if its test passes after all.
 pub(super) type Released = Vec<(Id, Grade, u64)>;
 
 impl Held {
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.waiting.is_empty() && self.spilled.is_empty()
     }
 
     pub fn bytes(&self) -> usize {
-        self.0
+        self.waiting_bytes() + self.spilled.bytes()
+    }
+
+    fn waiting_bytes(&self) -> usize {
+        self.waiting
             .iter()
             .map(|waiting| size_of::<Waiting>() + waiting.seen.bytes() + waiting.test.as_ref().map_or(0, String::len))
             .sum()
@@ -38,43 +49,51 @@ impl Held {
 
     pub fn hold(&mut self, ledger: &mut Ledger, id: Id, test: Option<&str>, seen: Sightings) {
         match self
-            .0
+            .waiting
             .iter_mut()
             .find(|waiting| waiting.id == id && waiting.test.as_deref() == test && waiting.seen.grade == seen.grade)
         {
             Some(waiting) => waiting.seen.merge(seen),
-            None => self.0.push(Waiting { id, test: test.map(str::to_owned), seen }),
+            None => self.waiting.push(Waiting { id, test: test.map(str::to_owned), seen }),
         }
-        while self.0.len() > MAX_HELD || self.bytes() > MAX_HELD_BYTES {
-            // A routine match loses only its chance to be a suspect.
-            let is_routine = |waiting: &Waiting| {
-                ledger
-                    .rules
-                    .get(&waiting.seen.sample.rule)
-                    .is_none_or(|rule| rule.spec.severity == Severity::Info && !rule.is_sign())
-            };
-            let routine = self.0.iter().position(is_routine);
-            ledger.evictions += u64::from(routine.is_none());
-            let Waiting { id, seen, .. } = self.0.remove(routine.unwrap_or(0));
-            ledger.add(id, seen.graded(Grade::Provoked));
+        while self.waiting.len() > MAX_HELD || self.waiting_bytes() > MAX_HELD_BYTES {
+            self.spill_least(ledger);
         }
+    }
+
+    fn spill_least(&mut self, ledger: &mut Ledger) {
+        let rules = ledger.rules.clone();
+        // A routine match loses only its chance to be a suspect.
+        let is_telling = |rule: &&Rule| rule.spec.severity > Severity::Info || rule.is_sign();
+        let rule_of = |waiting: &Waiting| rules.get(&waiting.seen.sample.rule).filter(is_telling);
+        let worth = |at: &usize| rule_of(&self.waiting[*at]).map(|rule| (rule.is_sign(), rule.spec.severity));
+        let Some(least) = (0..self.waiting.len()).min_by_key(worth) else { return };
+        let rule = rule_of(&self.waiting[least]);
+        let Waiting { id, test, seen } = self.waiting.remove(least);
+        if let Some(rule) = rule {
+            self.spilled.add(ledger, id, test, &seen, rule);
+        }
+        ledger.add(id, seen.graded(Grade::Provoked));
     }
 
     /// The tests that `is_judged` passed.
     pub fn pass(&mut self, ledger: &mut Ledger, is_judged: impl Fn(Option<&str>) -> bool) {
-        for Waiting { id, seen, .. } in self.0.extract_if(.., |waiting| is_judged(waiting.test.as_deref())) {
+        self.spilled.pass(&is_judged);
+        for Waiting { id, seen, .. } in self.waiting.extract_if(.., |waiting| is_judged(waiting.test.as_deref())) {
             ledger.add(id, seen.graded(Grade::Provoked));
         }
     }
 
     /// The tests that `is_judged` failed, or gave no verdict. What `covered` lists is the failure itself, printed early.
     pub fn fail(&mut self, ledger: &mut Ledger, covered: &[Id], is_judged: impl Fn(Option<&str>) -> bool) -> Released {
-        let judged = self.0.extract_if(.., |waiting| is_judged(waiting.test.as_deref()));
+        let mut released = self.spilled.fail(ledger, covered, &is_judged);
+        let judged = self.waiting.extract_if(.., |waiting| is_judged(waiting.test.as_deref()));
         let release = |Waiting { id, seen, .. }| {
             let released = (id, seen.grade, seen.count());
             ledger.add(id, seen);
             released
         };
-        judged.filter(|waiting| !covered.contains(&waiting.id)).map(release).collect()
+        released.extend(judged.filter(|waiting| !covered.contains(&waiting.id)).map(release));
+        released
     }
 }

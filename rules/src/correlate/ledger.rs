@@ -7,7 +7,9 @@ use flakewatch_parsers::BlockKind;
 use jiff::Timestamp;
 
 use super::entry::Entry;
+use super::forgotten::Forgotten;
 use super::learnt::Learnt;
+use super::losses::Losses;
 use super::runs::Run;
 use super::settings::{CorrelatorSettings, LedgerOptions};
 use super::sightings::{Grade, Sightings, value_of};
@@ -25,6 +27,9 @@ pub(super) struct Ledger {
     pub settings: CorrelatorSettings,
     pub options: LedgerOptions,
     pub entries: Table<Entry>,
+    pub forgotten: Table<Forgotten>,
+    /// Forgotten alerts of which nothing is left.
+    pub released: Vec<Id>,
     pub runs: Table<Run>,
     pub learnt: Learnt,
     /// Entries that may need a revision, and when the event that changed each arrived.
@@ -33,7 +38,7 @@ pub(super) struct Ledger {
     /// The entries that have had a match since their stream last asked.
     pub touched: Vec<Id>,
     pub now_ms: i64,
-    pub evictions: u64,
+    pub losses: Losses,
 }
 
 impl Ledger {
@@ -44,19 +49,21 @@ impl Ledger {
             settings,
             options,
             entries: Table::new(options.tracks_changes),
+            forgotten: Table::new(options.tracks_changes),
+            released: Vec::new(),
             runs: Table::new(options.tracks_changes),
             learnt: Learnt::new(options.tracks_changes),
             changed: BTreeMap::new(),
             changed_runs: BTreeSet::new(),
             touched: Vec::new(),
             now_ms: 0,
-            evictions: 0,
+            losses: Losses::default(),
         }
     }
 
     pub fn set_setup(&mut self, setup: &Setup) {
         if !Arc::ptr_eq(&setup.rules, &self.rules) {
-            self.entries.ids_where(|_| true).into_iter().for_each(|id| self.mark_changed(id));
+            self.entries.ids_where(|_| true).into_iter().for_each(|id| self.amend(id, |entry| entry.linked_as = None));
         }
         (self.rules, self.policy) = (setup.rules.clone(), setup.policy.clone());
     }
@@ -98,13 +105,17 @@ impl Ledger {
 
     /// Changes the entry `id`, which is made if there is none.
     pub fn touch(&mut self, id: Id, source: &Source, change: impl FnOnce(&mut Entry)) {
-        let mut entry =
-            self.entries.take(id).unwrap_or_else(|| Box::new(Entry { scope: self.scope(source), ..Entry::default() }));
+        let known = self.entries.take(id);
+        let is_fresh = known.is_none();
+        let mut entry = known.unwrap_or_else(|| Box::new(Entry { scope: self.scope(source), ..Entry::default() }));
         if std::mem::take(&mut entry.expired) {
             entry.window = Default::default();
         }
         (entry.touched_ms, entry.job_passed) = (self.now_ms, false);
         change(&mut entry);
+        if is_fresh && self.forgotten.edit(id, |row| row.absorbs(&entry, &self.rules, self.now_ms)) == Some(true) {
+            return;
+        }
         self.entries.put(id, entry);
         self.touched.push(id);
         self.mark_changed(id);
@@ -149,6 +160,7 @@ impl Ledger {
         let id = self.match_id(event, finding, rule);
         match finding.role {
             Role::Clear => {
+                self.released.extend(self.forgotten.take(id).map(|_| id));
                 self.touch_quietly(id, event, |entry| entry.window.add_clear(rule, event.stream, event.time))
             }
             Role::Then => self.touch_quietly(id, event, |entry| {

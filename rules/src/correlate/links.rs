@@ -1,45 +1,28 @@
 //! Which alerts caused which. Links depend only on what has been seen, never on the order of arrival.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
-use foldhash::HashMap;
-
+use super::candidates::{Candidates, Lookup, Node, words};
 use super::entry::{Entry, Links};
-use super::sightings::{Grade, Key, SAME_LINE, Sightings};
+use super::sightings::{Grade, SAME_LINE};
 use super::table::Table;
 use crate::language::spec::Rank;
-use crate::{Id, Rule, RuleSet, Severity, Source, Status};
+use crate::{Id, RuleSet, Severity, Source};
 
 /// Clocks differ, and a cause is often logged a moment after its effect.
 const SLACK_MS: i64 = 30_000;
 const MAX_RELATED: usize = 5;
-/// Of more alerts of one rule or key than this, only those nearest in time are considered as causes.
-const MAX_CANDIDATES: usize = 256;
 const OWN_MESSAGE_WINDOW_MS: i64 = 60_000;
 const SHARED_NAMESPACES: [&str; 2] = ["default", "kube-system"];
-
-#[derive(Clone, Copy)]
-struct Node<'a> {
-    id: Id,
-    scope: Id,
-    seen: &'a Sightings,
-    rule: &'a Rule,
-    severity: Severity,
-}
 
 pub(super) struct Graph<'a> {
     entries: &'a Table<Entry>,
     rules: &'a RuleSet,
-    /// By scope, the index of the rule, and a key or none; each list in order of time.
-    causes: HashMap<(Id, usize, Option<&'a Key>), Vec<Node<'a>>>,
+    candidates: Candidates<'a>,
 }
 
 impl<'a> Node<'a> {
-    fn new(id: Id, entry: &'a Entry, rules: &'a RuleSet) -> Option<Node<'a>> {
-        let (_, severity) = entry.standing(rules).filter(|(status, _)| *status != Status::Superseded)?;
-        Some(Node { id, scope: entry.scope, seen: entry.view()?, rule: entry.rule(rules)?, severity })
-    }
-
     fn source(&self) -> &'a Source {
         &self.seen.sample.source
     }
@@ -80,6 +63,12 @@ impl<'a> Node<'a> {
             && !theirs.any(|value| ours.clone().any(|own| own == value))
     }
 
+    /// The words by which [`Node::mentions`] may find a name.
+    fn words(&self) -> BTreeSet<&'a str> {
+        let texts = self.seen.sample.test.iter().flat_map(|test| test.step.iter().chain([&test.text]));
+        texts.flat_map(|text| words(text)).collect()
+    }
+
     /// Whether a failed test's message or last step names `value`. A plain word counts only in quotes or as part of a path.
     fn mentions(&self, value: &str) -> bool {
         let Some(test) = self.seen.sample.test.as_ref().filter(|_| value.len() >= 3) else { return false };
@@ -104,34 +93,25 @@ fn may_link(left: &Source, right: &Source) -> bool {
 
 impl<'a> Graph<'a> {
     pub fn new(entries: &'a Table<Entry>, rules: &'a RuleSet) -> Graph<'a> {
-        let mut nodes: Vec<Node<'a>> = entries.iter().filter_map(|(id, entry)| Node::new(id, entry, rules)).collect();
-        nodes.sort_by_key(|node| node.seen.first);
-        let mut causes: HashMap<_, Vec<_>> = HashMap::default();
-        for node in nodes {
-            let rule = rules.index_of(&node.rule.id).unwrap_or_default();
-            let keys = node.seen.keys.iter().filter(|_| !node.rule.spec.explains.is_empty()).map(Some);
-            keys.chain([None]).for_each(|key| causes.entry((node.scope, rule, key)).or_default().push(node));
-        }
-        Graph { entries, rules, causes }
+        Graph { entries, rules, candidates: Candidates::new(entries, rules) }
     }
 
-    /// The alerts of `rule`, or those of them that have `key`, to which `effect` may link.
-    fn of_rule(&self, effect: Node<'a>, rule: usize, key: Option<&'a Key>) -> impl Iterator<Item = Node<'a>> {
-        let nodes = self.causes.get(&(effect.scope, rule, key)).map_or(&[][..], Vec::as_slice);
-        let middle = nodes.partition_point(|node| node.seen.first <= effect.seen.first);
-        let start = middle.saturating_sub(MAX_CANDIDATES * 3 / 4).min(nodes.len().saturating_sub(MAX_CANDIDATES));
-        let nearest = nodes[start..].iter().take(MAX_CANDIDATES).copied();
-        nearest.filter(move |cause| cause.id != effect.id && may_link(cause.source(), effect.source()))
+    /// The alerts of `rule` under `lookup` to which `effect` may link.
+    fn of_rule(&self, effect: Node<'a>, rule: usize, lookup: Lookup<'a>) -> impl Iterator<Item = Node<'a>> {
+        let near = self.candidates.near(effect, rule, lookup).iter().copied();
+        near.filter(move |cause| cause.id != effect.id && may_link(cause.source(), effect.source()))
     }
 
     /// The direct cause of `effect` that `run` may link to.
     fn firm_cause(&self, effect: Node<'a>, run: &Source) -> Option<Node<'a>> {
         let within =
             |cause: &Node<'_>, limit: i64| effect.after(cause).ok().filter(|after| after.is_none_or(|ms| ms <= limit));
-        let declared = effect.rule.explained_by.iter().flat_map(|link| {
+        let words = LazyCell::new(|| effect.words());
+        let links = effect.rule.explained_by.iter().filter(|link| self.candidates.has_any(link.cause));
+        let declared = links.flat_map(|link| {
             // A test may also name a key in its message.
-            let keys = effect.seen.keys.iter().map(Some).chain(effect.seen.sample.test.is_some().then_some(None));
-            keys.flat_map(move |key| self.of_rule(effect, link.cause, key)).filter_map(move |cause| {
+            let lookups = effect.seen.keys.iter().map(Lookup::Key).chain(words.iter().copied().map(Lookup::Word));
+            lookups.flat_map(move |lookup| self.of_rule(effect, link.cause, lookup)).filter_map(move |cause| {
                 let after = within(&cause, link.within_ms)?;
                 link.on
                     .iter()
@@ -146,7 +126,8 @@ impl<'a> Graph<'a> {
             .rules
             .index_of(&effect.rule.id)
             .filter(|_| effect.seen.sample.test.is_some() && effect.rule.spec.rank == Rank::Cause);
-        let same = own_rule.into_iter().flat_map(|rule| self.of_rule(effect, rule, None)).filter_map(|cause| {
+        let of_own_rule = |rule| effect.line_lookups().flat_map(move |lookup| self.of_rule(effect, rule, lookup));
+        let same = own_rule.into_iter().flat_map(of_own_rule).filter_map(|cause| {
             let (ours, theirs) = (&effect.seen.sample, &cause.seen.sample);
             let agrees = |name: &String| {
                 ours.fields.get(name).zip(theirs.fields.get(name)).is_none_or(|(ours, theirs)| ours == theirs)
@@ -154,10 +135,7 @@ impl<'a> Graph<'a> {
             // In the test's own log only a crash says more than the test does, as a race's report does.
             let is_elsewhere = theirs.stream != ours.stream || (theirs.signature.is_some() && ours.signature.is_none());
             // The link must not lend a retry to a failure that was refused one.
-            let is_same = theirs.test.is_none()
-                && is_elsewhere
-                && effect.rule.group_by.iter().all(agrees)
-                && (ours.retry || !theirs.retry);
+            let is_same = is_elsewhere && effect.rule.group_by.iter().all(agrees) && (ours.retry || !theirs.retry);
             Some((cause, within(&cause, OWN_MESSAGE_WINDOW_MS).filter(|_| is_same && cause.seen.grade == Grade::Live)?))
         });
         // Of several, one that offers no retry is believed first.
@@ -173,7 +151,7 @@ impl<'a> Graph<'a> {
         let mut suspects: Vec<_> = (effect.rule.explained_by.iter())
             .filter_map(|link| {
                 let near = self
-                    .of_rule(effect, link.cause, None)
+                    .of_rule(effect, link.cause, Lookup::All)
                     .filter(|cause| cause.seen.grade > Grade::Provoked)
                     .filter_map(|cause| {
                         let after = effect.after(&cause).ok()??;

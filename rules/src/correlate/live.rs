@@ -2,17 +2,19 @@
 
 use serde::de::IgnoredAny;
 
+use super::budget::Evicted;
 use super::entry::Entry;
+use super::forgotten::Forgotten;
 use super::handover::{OpenAlert, open_alerts};
-use super::intake::{Evicted, Intake};
+use super::intake::Intake;
 use super::learnt::Learnt;
-use super::publish::{Output, Publisher, RevisionFloor, timestamp};
+use super::publish::{Output, Publisher, RevisionFloor};
 use super::runs::Run;
 use super::settings::{CorrelatorSettings, LedgerOptions};
 use super::stream::Stream;
 use super::table::{self, Row};
 use super::window::Horizon;
-use crate::{Alert, Event, FormatError, Id, RuleSet, Setup, Severity, Status};
+use crate::{Event, FormatError, Id, RuleSet, Setup, Severity, Status};
 
 const HOUR_MS: i64 = 3_600_000;
 /// A suite is abandoned after this long a silence.
@@ -55,8 +57,17 @@ impl LiveCorrelator {
         self.intake.ledger.now_ms = now_ms;
         self.notice_scattering(&event);
         self.intake.push(event);
+        if self.intake.is_full() {
+            self.make_room();
+        }
+    }
+
+    /// Alerts are published first, so that their readers get them whole and linked.
+    fn make_room(&mut self) {
+        self.publisher.publish_due(&mut self.intake.ledger, false);
         self.intake.make_room(|ledger, row| match row {
-            Evicted::Entry(id) => self.publisher.retire_entry(ledger, id),
+            Evicted::Evidence(id) => self.publisher.overlook_change(ledger, id),
+            Evicted::Entry(id) => self.publisher.forget_entry(ledger, id),
             Evicted::Run(id) => self.publisher.retire_run(ledger, id),
             Evicted::Stream(_) => {}
         });
@@ -85,6 +96,10 @@ impl LiveCorrelator {
         self.intake.give_up(|stream| ms - stream.touched_ms >= patience_ms(stream));
         let Intake { ledger, streams } = &mut self.intake;
         ledger.learnt.sweep(ms);
+        for id in ledger.forgotten.ids_where(|forgotten| forgotten.until_ms <= ms) {
+            ledger.forgotten.take(id);
+            ledger.released.push(id);
+        }
         let kept_ms = |stream: &Stream| if stream.holds_only_the_past() { PAST_KEPT_MS } else { RUN_KEPT_MS };
         for id in streams.ids_where(|stream| ms - stream.touched_ms >= kept_ms(stream)) {
             streams.take(id);
@@ -117,17 +132,14 @@ impl LiveCorrelator {
         self.publisher.take_output(&mut self.intake.ledger, flush)
     }
 
-    /// The alerts that were firing when last published. Mutes are judged as of `now_ms`.
-    pub fn firing(&self, now_ms: i64) -> Vec<Alert> {
+    /// The alerts that were firing when last published, forgotten ones included.
+    pub fn firing(&self) -> Vec<Id> {
         let ledger = &self.intake.ledger;
-        let firing = |(id, entry): (Id, &Entry)| {
-            let shown = entry.shown.filter(|shown| shown.status == Status::Firing)?;
-            ledger.alert(id, entry, (shown.status, shown.severity), timestamp(now_ms))
-        };
-        ledger.entries.iter().filter_map(firing).collect()
+        let kept = ledger.entries.ids_where(|entry| entry.shown.is_some_and(|shown| shown.status == Status::Firing));
+        [kept, ledger.forgotten.ids_where(|_| true), ledger.released.clone()].concat()
     }
 
-    /// The same, for the owner that takes them on.
+    /// Those that are not forgotten, for the owner that takes them on. Mutes are judged as of `now_ms`.
     pub fn open_alerts(&self, now_ms: i64) -> Vec<OpenAlert> {
         open_alerts(&self.intake.ledger, now_ms)
     }
@@ -137,13 +149,21 @@ impl LiveCorrelator {
         let Intake { ledger, streams } = &mut self.intake;
         let of_ledger =
             ledger.entries.take_changes().chain(ledger.runs.take_changes()).chain(ledger.learnt.take_changes());
-        of_ledger.chain(streams.take_changes()).chain(self.publisher.floor.take_changes()).collect()
+        of_ledger
+            .chain(ledger.forgotten.take_changes())
+            .chain(streams.take_changes())
+            .chain(self.publisher.floor.take_changes())
+            .collect()
     }
 
     pub fn snapshot(&self) -> Vec<(String, Vec<u8>)> {
         let Intake { ledger, streams } = &self.intake;
         let of_ledger = ledger.entries.snapshot().chain(ledger.runs.snapshot()).chain(ledger.learnt.snapshot());
-        of_ledger.chain(streams.snapshot()).chain(self.publisher.floor.snapshot()).collect()
+        of_ledger
+            .chain(ledger.forgotten.snapshot())
+            .chain(streams.snapshot())
+            .chain(self.publisher.floor.snapshot())
+            .collect()
     }
 
     /// Takes a key and a value that [`Self::take_changes`] or [`Self::snapshot`] gave, in this release or an earlier one.
@@ -164,6 +184,7 @@ impl LiveCorrelator {
                 }
                 Ok(())
             }
+            Some((Forgotten::KIND, id)) => ledger.forgotten.restore(id, value),
             Some((Run::KIND, id)) => ledger.runs.restore(id, value),
             Some((Stream::KIND, id)) => streams.restore(id, value),
             Some((kind, id)) if Learnt::has_kind(kind) => ledger.learnt.restore(kind, id, value),

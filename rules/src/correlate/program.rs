@@ -42,7 +42,7 @@ impl Program {
         if self.awaiting_suite.len() < MAX_AWAITING_SUITE {
             self.awaiting_suite.push(test);
         } else {
-            ledger.evictions += 1;
+            ledger.losses.state += 1;
         }
     }
 

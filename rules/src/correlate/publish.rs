@@ -7,8 +7,10 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::entry::{Entry, Shown};
+use super::forgotten::Forgotten;
 use super::ledger::Ledger;
-use super::relink::relink_changed;
+use super::losses::Losses;
+use super::relink::Relinker;
 use super::runs::RunUpdate;
 use super::table::{Row, Table};
 use crate::{Alert, Id, Severity, Status};
@@ -26,9 +28,23 @@ const FLOOR_ROW: Id = Id(0);
 pub struct Output {
     pub alerts: Vec<Published>,
     pub runs: Vec<RunUpdate>,
-    pub evictions: u64,
+    /// Alerts that fired when they were forgotten, and are now due to expire. They get no further revision.
+    pub released: Vec<Id>,
+    pub losses: Losses,
     /// Events that came on another partition than their stream's last.
     pub scattered: u64,
+}
+
+impl Output {
+    pub fn append(&mut self, other: Output) {
+        let Output { alerts, runs, released, losses, scattered } = other;
+        self.released.retain(|id| alerts.iter().all(|published| published.alert.id != *id));
+        self.alerts.extend(alerts);
+        self.runs.extend(runs);
+        self.released.extend(released);
+        self.losses.add(losses);
+        self.scattered += scattered;
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -57,6 +73,7 @@ pub(super) struct Publisher {
     /// Alerts whose count may have changed since it was published.
     pub recounted: BTreeSet<Id>,
     pub output: Output,
+    relinker: Relinker,
 }
 
 pub(super) fn timestamp(ms: i64) -> Timestamp {
@@ -76,33 +93,39 @@ fn is_count_due(entry: &Entry, now_ms: i64) -> bool {
 
 impl Publisher {
     pub fn new() -> Publisher {
-        Publisher { floor: Table::new(true), recounted: BTreeSet::new(), output: Output::default() }
+        let (recounted, output, relinker) = Default::default();
+        Publisher { floor: Table::new(true), recounted, output, relinker }
     }
 
-    /// The revisions that are due. With `flush`, also those that only change a count.
-    pub fn take_output(&mut self, ledger: &mut Ledger, flush: bool) -> Output {
-        if !ledger.changed.is_empty() {
-            relink_changed(ledger);
-        }
+    /// Adds the revisions that are due to the output. With `flush`, also those that only change a count.
+    pub fn publish_due(&mut self, ledger: &mut Ledger, flush: bool) {
+        self.relinker.relink_changed(ledger);
         let (mut due, now_ms) = (std::mem::take(&mut ledger.changed), ledger.now_ms);
         let is_due = |entry: &Entry| flush || is_count_due(entry, now_ms);
         for id in self.recounted.extract_if(.., |id| ledger.entries.get(*id).is_none_or(is_due)) {
             due.entry(id).or_insert(now_ms);
         }
+        let earlier = self.output.alerts.len();
         for (id, arrived_ms) in due {
             self.publish(ledger, id, arrived_ms, flush);
         }
+        // A reader should meet a cause before the alert that names it.
+        self.output.alerts[earlier..]
+            .sort_by_key(|published| published.alert.caused_by.is_some() || !published.alert.related.is_empty());
+    }
+
+    pub fn take_output(&mut self, ledger: &mut Ledger, flush: bool) -> Output {
+        self.publish_due(ledger, flush);
         for id in std::mem::take(&mut ledger.changed_runs) {
             if ledger.runs.get(id).is_some_and(|run| run.source.labels.run.is_some()) {
                 let floor = self.revision_floor();
                 self.output.runs.extend(ledger.runs.edit(id, |run| run.publish(id, floor)).flatten());
             }
         }
-        // A reader should meet a cause before the alert that names it.
-        self.output
-            .alerts
-            .sort_by_key(|published| published.alert.caused_by.is_some() || !published.alert.related.is_empty());
-        Output { evictions: std::mem::take(&mut ledger.evictions), ..std::mem::take(&mut self.output) }
+        let mut released = std::mem::take(&mut ledger.released);
+        let is_back = |id| ledger.entries.get(id).is_some_and(|entry| entry.shown.is_some());
+        released.retain(|&id| !is_back(id) && ledger.forgotten.get(id).is_none());
+        Output { released, losses: std::mem::take(&mut ledger.losses), ..std::mem::take(&mut self.output) }
     }
 
     fn publish(&mut self, ledger: &mut Ledger, id: Id, arrived_ms: i64, flush: bool) {
@@ -123,18 +146,42 @@ impl Publisher {
                 return;
             }
         }
+        let forgotten = ledger.forgotten.take(id);
+        let earlier_count = forgotten.as_ref().map_or(0, |forgotten| forgotten.count);
+        alert.count += earlier_count;
         alert.revision = before.map_or(self.revision_floor(), |before| before.revision) + 1;
         let Alert { revision, status, severity, count, .. } = alert;
         let shown = Shown { revision, status, severity, digest, count, at_ms: now_ms };
-        ledger.entries.edit(id, |entry| entry.shown = Some(shown));
-        let opened = status == Status::Firing && before.is_none_or(|before| before.status != Status::Firing);
+        ledger
+            .entries
+            .edit(id, |entry| (entry.shown, entry.earlier_count) = (Some(shown), entry.earlier_count + earlier_count));
+        let was_firing = forgotten.is_some() || before.is_some_and(|before| before.status == Status::Firing);
+        let opened = status == Status::Firing && !was_firing;
         self.output.alerts.push(Published { alert, opened, arrived_ms });
     }
 
-    /// Before an entry is dropped, its readers get its last word and hear that it is no longer firing.
-    pub fn retire_entry(&mut self, ledger: &mut Ledger, id: Id) {
+    /// An entry that must make room has not ended, so a trace of it is kept.
+    pub fn forget_entry(&mut self, ledger: &mut Ledger, id: Id) {
+        self.retire_entry(ledger, id);
+        let forgotten = ledger.entries.get(id).and_then(|entry| Forgotten::of(entry, &ledger.rules, ledger.now_ms));
+        if let Some(forgotten) = forgotten {
+            ledger.forgotten.put(id, Box::new(forgotten));
+        }
+    }
+
+    /// The entry's readers have its evidence already, so the loss of that is not worth a revision.
+    pub fn overlook_change(&self, ledger: &mut Ledger, id: Id) {
         let rules = ledger.rules.clone();
-        ledger.entries.edit(id, |entry| entry.expired |= entry.shown.is_some() || entry.stands_alone(&rules));
+        ledger.entries.edit(id, |entry| {
+            let alert = entry.shown.and_then(|shown| entry.alert(id, &rules, (shown.status, shown.severity)));
+            if let Some((shown, alert)) = entry.shown.as_mut().zip(alert) {
+                shown.digest = digest(&alert);
+            }
+        });
+    }
+
+    /// Before an entry is dropped, its readers get its last word.
+    pub fn retire_entry(&mut self, ledger: &mut Ledger, id: Id) {
         let arrived_ms = ledger.changed.remove(&id).unwrap_or(ledger.now_ms);
         self.publish(ledger, id, arrived_ms, true);
         self.recounted.remove(&id);

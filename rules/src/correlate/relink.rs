@@ -2,28 +2,91 @@
 
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
+use std::hash::BuildHasher;
 
-use super::entry::{Entry, Links};
+use flakewatch_parsers::Moment;
+use foldhash::HashMap;
+use foldhash::quality::FixedState;
+
+use super::entry::{Entry, LinkFacts, Links};
 use super::ledger::Ledger;
 use super::links::{Graph, reach};
+use super::sightings::latest;
 use crate::{Id, RuleSet};
 
-fn rule_index(entry: &Entry, rules: &RuleSet) -> Option<usize> {
-    rules.index_of(&entry.view()?.sample.rule)
+/// Works out again only the links that the ledger's changes may have touched.
+///
+/// Most changes are repeats, which only move an alert's last time. That matters only to alerts that began after it.
+#[derive(Default)]
+pub(super) struct Relinker {
+    /// By rule: when its newest alert began.
+    starts: HashMap<usize, Option<Moment>>,
+    /// By rule: the latest of those among the rules that it can be linked with.
+    related_starts: HashMap<usize, Option<Moment>>,
 }
 
-/// Works out again only the links that the ledger's changes may have touched.
-pub(super) fn relink_changed(ledger: &mut Ledger) {
-    let rules = ledger.rules.clone();
-    let changed: BTreeSet<Id> = ledger.changed.keys().copied().collect();
-    let changed_rules: BTreeSet<usize> =
-        changed.iter().filter_map(|id| rule_index(ledger.entries.get(*id)?, &rules)).collect();
-    let effects = reach(&rules, &changed_rules);
-    relink(ledger, |id, entry| {
-        let has_changed_cause = rule_index(entry, &rules)
-            .is_some_and(|rule| effects.contains(&rule) || (entry.is_test() && changed_rules.contains(&rule)));
-        !entry.expired && (changed.contains(&id) || has_changed_cause)
+fn link_facts(entry: &Entry, rules: &RuleSet) -> LinkFacts {
+    let standing = entry.standing(rules).map(|(status, severity)| (status as u8, severity as u8));
+    let seen = entry.view().map(|seen| {
+        let sample = &seen.sample;
+        let test = sample.test.as_ref().map(|test| (&test.text, &test.step, test.duration_ms));
+        let place = (sample.stream, &sample.source.labels.job, &sample.source.labels.run);
+        let found = (&sample.rule, &sample.fields, sample.retry, sample.signature);
+        (found, test, place, seen.grade as u8, &seen.keys, seen.first.map(|time| time.ms))
     });
+    let step = entry.step.as_ref().map(|step| step.cause);
+    let digest = FixedState::default().hash_one((standing, seen, step, entry.expired));
+    LinkFacts { digest, last: entry.view().and_then(|seen| seen.last) }
+}
+
+impl Relinker {
+    pub fn relink_changed(&mut self, ledger: &mut Ledger) {
+        let rules = ledger.rules.clone();
+        let (mut changed, mut causes, mut of_lines) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
+        for &id in ledger.changed.keys() {
+            let Some(entry) = ledger.entries.get(id) else { continue };
+            let (facts, rule) = (link_facts(entry, &rules), entry.rule_index(&rules));
+            let is_only_repeated = entry.linked_as.is_some_and(|before| {
+                before == facts || (before.digest == facts.digest && !self.has_start_after(before.last, rule, &rules))
+            });
+            if !is_only_repeated {
+                changed.insert(id);
+                causes.extend(rule);
+                of_lines.extend(rule.filter(|_| !entry.is_test()));
+            }
+            ledger.entries.edit(id, |entry| entry.linked_as = Some(facts));
+        }
+        if changed.is_empty() {
+            return;
+        }
+        let effects = reach(&rules, &causes);
+        relink(ledger, |id, entry| {
+            let has_changed_cause = |rule| effects.contains(&rule) || (entry.is_test() && of_lines.contains(&rule));
+            // A failed step's cause may be of any rule.
+            let has_own_cause = entry.step.as_ref().is_some_and(|step| step.cause.is_some());
+            !entry.expired
+                && (changed.contains(&id) || has_own_cause || entry.rule_index(&rules).is_some_and(has_changed_cause))
+        });
+        *self = Relinker::default();
+        for (_, entry) in ledger.entries.iter() {
+            if let Some((rule, seen)) = entry.rule_index(&rules).zip(entry.view()) {
+                let start = self.starts.entry(rule).or_default();
+                *start = latest(*start, seen.first);
+            }
+        }
+    }
+
+    /// Whether an alert that one of `rule` can be linked with may have begun after `time`.
+    fn has_start_after(&mut self, time: Option<Moment>, rule: Option<usize>, rules: &RuleSet) -> bool {
+        let Some((time, rule)) = time.zip(rule) else { return true };
+        let related_start = self.related_starts.entry(rule).or_insert_with(|| {
+            let effects_of = |cause| reach(rules, &BTreeSet::from([cause]));
+            let effects = effects_of(rule);
+            let is_related = |other| other == rule || effects.contains(&other) || effects_of(other).contains(&rule);
+            self.starts.iter().filter(|(other, _)| is_related(**other)).map(|(_, start)| *start).fold(None, latest)
+        });
+        related_start.is_some_and(|start| start.since(time) > 0)
+    }
 }
 
 /// Works out again the links of the alerts that are `stale`.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::losses::Losses;
 use crate::{Alert, Id, RunRecord};
 
 #[derive(Clone, Debug, Default)]
@@ -14,7 +15,7 @@ pub struct Report {
     pub runs: Vec<RunRecord>,
     /// Failures that a suite counted and no log shows.
     pub unseen_failures: u32,
-    pub evictions: u64,
+    pub losses: Losses,
 }
 
 impl Report {
@@ -26,7 +27,7 @@ impl Report {
     pub fn is_worth_retrying(&self) -> bool {
         let transient: BTreeSet<Id> = self.alerts.iter().filter(|alert| alert.retry).map(|alert| alert.id).collect();
         let is_excused = |alert: &Alert| alert.retry || alert.caused_by.is_some_and(|cause| transient.contains(&cause));
-        let is_complete = self.doubts.is_empty() && self.unseen_failures == 0 && self.evictions == 0;
+        let is_complete = self.doubts.is_empty() && self.unseen_failures == 0 && !self.losses.may_hide_failure();
         self.has_errors() && is_complete && self.alerts.iter().filter(|alert| alert.is_firing_error()).all(is_excused)
     }
 }

@@ -12,6 +12,7 @@ use crate::{Event, Fields, Id, Rule, Source, Spread, mask};
 
 const MAX_KEY_BYTES: usize = 256;
 const MAX_KEYS_PER_FIELD: usize = 32;
+const SHED_EVIDENCE: &str = "(left out to save memory)";
 /// The key that two findings in one line share.
 pub(super) const SAME_LINE: &str = "source.line";
 
@@ -166,13 +167,21 @@ impl Sightings {
         Sightings { grade, ..self }
     }
 
-    /// Turns `count` matches of `grade` into provoked ones: their test passed at a later attempt.
-    pub fn excuse(&mut self, grade: Grade, count: u64) {
-        let count = count.min(self.counts[grade as usize]);
-        self.counts[grade as usize] -= count;
-        self.counts[Grade::Provoked as usize] += count;
+    /// Moves `count` matches to another grade, since their test's verdict was not what it seemed.
+    pub fn regrade(&mut self, from: Grade, to: Grade, count: u64) {
+        let count = count.min(self.counts[from as usize]);
+        self.counts[from as usize] -= count;
+        self.counts[to as usize] += count;
         let grades = [Grade::Live, Grade::Dumped, Grade::Provoked];
         self.grade = grades.into_iter().find(|&grade| self.counts[grade as usize] > 0).unwrap_or(self.grade);
+    }
+
+    pub fn has_evidence(&self) -> bool {
+        self.sample.evidence.first().is_some_and(|line| line != SHED_EVIDENCE)
+    }
+
+    pub fn shed_evidence(&mut self) {
+        self.sample.evidence = vec![SHED_EVIDENCE.to_owned()];
     }
 
     pub fn count(&self) -> u64 {
@@ -228,7 +237,8 @@ impl Sightings {
         let test = test.as_ref().map_or(0, |TestFacts { name, message, location, step, text, .. }| {
             text.len() + [name, message, location, step].into_iter().flatten().map(String::len).sum::<usize>()
         });
-        let sources = source.bytes() + self.spread.bytes();
+        // The source itself is part of the entry, which is counted already.
+        let sources = source.bytes() - size_of::<Source>() + self.spread.bytes();
         fields_bytes(fields) + sources + evidence + keys + test + if self.keys.is_empty() { 0 } else { 500 }
     }
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::failed_test::{self, FailedTest};
 use super::held::{Held, Released};
 use super::ledger::Ledger;
-use super::sightings::{earliest, latest};
+use super::sightings::{Grade, earliest, latest};
 use super::suite_claim::SuiteClaim;
 use crate::event::Kind;
 use crate::{Event, Id, Source, stable_hash};
@@ -266,7 +266,7 @@ impl Filed {
         failed_test::excuse(ledger, self.id, self.reports, verdict);
         for (id, grade, count) in self.released.drain(..) {
             ledger.amend(id, |entry| {
-                entry.seen.iter_mut().for_each(|seen| seen.excuse(grade, count));
+                entry.seen.iter_mut().for_each(|seen| seen.regrade(grade, Grade::Provoked, count));
                 entry.excused = true;
             });
         }

@@ -70,6 +70,13 @@ impl<T: Row> Table<T> {
         Some(result)
     }
 
+    /// Takes the rows that are nearest their end, until the rest hold at most `bytes`.
+    pub fn shrink_to(&mut self, bytes: usize, end_ms: impl Fn(&T) -> i64) -> Vec<Id> {
+        let mut rows: Vec<(i64, Id)> = self.iter().map(|(id, row)| (end_ms(row), id)).collect();
+        rows.sort_unstable();
+        rows.into_iter().map(|(_, id)| id).take_while(|&id| self.bytes > bytes && self.take(id).is_some()).collect()
+    }
+
     pub fn take_changes(&mut self) -> impl Iterator<Item = (String, Option<Vec<u8>>)> {
         let changed = self.changed.as_mut().map(std::mem::take).into_iter().flatten();
         changed.map(|id| (format!("{}/{id}", T::KIND), self.get(id).map(|row| FORMAT.encode(row))))

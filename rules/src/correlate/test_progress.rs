@@ -23,6 +23,7 @@ pub(super) struct TestProgress {
     pub program: Program,
     exits: Exits,
     pub steps: Steps,
+    #[serde(flatten)]
     held: Held,
     /// The last suite's result only repeats what its failed tests said, such as a timeout.
     pub is_result_explained: bool,

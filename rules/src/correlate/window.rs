@@ -15,6 +15,8 @@ const BUCKETS_PER_WINDOW: i64 = 60;
 const MAX_BUCKETS: usize = 2048;
 const MAX_EPISODES: usize = 16;
 const MAX_TIMES: usize = 256;
+/// Times this far apart come from a wrong clock, and say nothing of which came first.
+pub(super) const WRONG_CLOCK_MS: i64 = 30 * 24 * 3_600_000;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -23,7 +25,7 @@ pub(super) struct Window {
     held: bool,
     /// A rate's matches, as bucket, hash of the distinct value, and count, in order.
     buckets: Vec<(i64, u64, u64)>,
-    /// A stuck state's latest run of sightings in each stream.
+    /// A stuck state's runs of sightings, each in one stream. The one that grew last comes last.
     episodes: Vec<Episode>,
     /// The matches of a sequence or absence that nothing has followed.
     starts: Vec<Start>,
@@ -101,10 +103,8 @@ impl Window {
     pub fn add_clear(&mut self, rule: &Rule, stream: Id, time: Option<Moment>) {
         self.cleared_last = true;
         if let Some(stuck) = &rule.spec.stuck {
-            if let Some(at) = self.episodes.iter().position(|episode| episode.stream == stream) {
-                let episode = self.episodes.remove(at);
-                self.held |= self.stuck_at(stuck, &episode).is_some();
-            }
+            let ended: Vec<Episode> = self.episodes.extract_if(.., |episode| episode.stream == stream).collect();
+            self.held |= ended.iter().any(|episode| self.stuck_at(stuck, episode).is_some());
         } else {
             self.clears.drain(..self.clears.len().saturating_sub(1));
         }
@@ -153,20 +153,24 @@ impl Window {
 
     fn add_sighting(&mut self, stuck: &Stuck, sighting: Episode) {
         let gap = stuck.gap.unwrap_or(stuck.duration).ms;
-        let own = self.episodes.iter().position(|episode| episode.stream == sighting.stream);
-        if let Some(episode) =
-            own.map(|at| &mut self.episodes[at]).filter(|episode| sighting.first.since(episode.last).abs() <= gap)
-        {
-            if sighting.last.since(episode.last) > 0 {
-                episode.last = sighting.last;
-            }
-            return;
+        // Earlier episodes are kept, since the sighting that seemed to end one may have had a wrong time.
+        let goes_on =
+            |episode: &Episode| episode.stream == sighting.stream && sighting.first.since(episode.last).abs() <= gap;
+        if let Some(at) = self.episodes.iter().rposition(goes_on) {
+            let episode = self.episodes.remove(at);
+            let last = if sighting.last.since(episode.last) > 0 { sighting.last } else { episode.last };
+            return self.episodes.push(Episode { last, ..episode });
         }
-        if let Some(at) = own.or((self.episodes.len() == MAX_EPISODES).then_some(0)) {
-            let ended = self.episodes.remove(at);
+        if self.episodes.len() == MAX_EPISODES {
+            let ended = self.episodes.remove(0);
             self.stuck_until = super::sightings::latest(self.stuck_until, self.stuck_at(stuck, &ended));
         }
         self.episodes.push(sighting);
+    }
+
+    /// How long after `time` the last clearing line came, leaving out those of a wrong clock.
+    fn cleared_after(&self, time: Moment) -> Option<i64> {
+        self.clears.iter().rev().map(|clear| clear.since(time)).find(|&after| after <= WRONG_CLOCK_MS)
     }
 
     /// The end of the last stretch of `episode` that lasted long enough with no clearing line in it.
@@ -218,11 +222,10 @@ impl Window {
 
     /// Firing or resolved, or `None` while the rule's shape has not held. `last` is the time of the last match.
     pub fn status(&self, rule: &Rule, last: Option<Moment>) -> Option<Status> {
-        let is_cleared_after =
-            |time: Option<Moment>| match self.clears.last().zip(time).map(|(clear, time)| clear.since(time)) {
-                Some(after) if after != 0 => after > 0,
-                _ => self.cleared_last,
-            };
+        let is_cleared_after = |time: Option<Moment>| match time.and_then(|time| self.cleared_after(time)) {
+            Some(after) if after != 0 => after > 0,
+            _ => self.cleared_last,
+        };
         let of = |is_firing: bool| if is_firing { Status::Firing } else { Status::Resolved };
         if let Some(stuck) = &rule.spec.stuck {
             let ends: Vec<Moment> = self
@@ -231,7 +234,7 @@ impl Window {
                 .filter_map(|episode| self.stuck_at(stuck, episode))
                 .chain(self.stuck_until)
                 .collect();
-            let is_open = |end: &Moment| self.clears.last().is_none_or(|clear| clear.since(*end) < 0);
+            let is_open = |end: &Moment| self.cleared_after(*end).is_none_or(|after| after < 0);
             (self.held || !ends.is_empty()).then(|| of(ends.iter().any(is_open)))
         } else if rule.spec.absent.is_some() {
             let is_missing = self.starts.iter().any(|start| start.overdue);

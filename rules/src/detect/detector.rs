@@ -25,13 +25,17 @@ const CLOSE_AFTER_MS: i64 = 5 * 60_000;
 /// A block's largest span, which bounds the replay after a restart.
 const MAX_SPAN_RECORDS: u64 = 1_000_000;
 const MAX_SPAN_BYTES: u64 = 256 << 20;
+const SHRUNK_HISTORY_BYTES: usize = 1024;
 /// Keeps a provisional event within the size of a Kafka message.
 const MAX_PROVISIONAL_EVENTS: usize = 4;
 
 pub struct Detector {
     input: Input,
     stages: Stages,
+    /// For its open blocks.
     budget_bytes: usize,
+    /// What the records that it keeps to look back on are a part of.
+    history_budget_bytes: usize,
     records_to_sample: u32,
     /// Where the next record is expected.
     next: Option<Position>,
@@ -50,11 +54,35 @@ impl Detector {
         let past = Past::new(Clock::new(modified_ms));
         let stages = Stages { streams, past, steps, events, tally, replay, first_source, known, credit };
         let input = Input::new(origin, &labels);
-        Detector { input, stages, budget_bytes, records_to_sample, next: None, live_ms: None }
+        Detector {
+            input,
+            stages,
+            budget_bytes,
+            history_budget_bytes: budget_bytes,
+            records_to_sample,
+            next: None,
+            live_ms: None,
+        }
     }
 
+    /// Sets what its open blocks may hold.
     pub fn set_budget(&mut self, bytes: usize) {
         self.budget_bytes = bytes;
+    }
+
+    /// What [`Detector::end_oldest_block`] could free. A block that is being read again must be left to end by itself.
+    pub fn open_bytes(&self) -> usize {
+        if self.is_replaying() { 0 } else { self.stages.streams.bytes }
+    }
+
+    /// Makes room for another detector that shares its budget.
+    pub fn end_oldest_block(&mut self, scanner: &mut Scanner) {
+        self.evict_oldest(scanner, self.position());
+    }
+
+    /// Gives up all but the last few lines that it could look back on.
+    pub fn shrink_history(&mut self) {
+        self.stages.past.history.shrink(SHRUNK_HISTORY_BYTES);
     }
 
     /// Prepares to be fed from the cursor's resume offset, and to say nothing twice.
@@ -66,6 +94,10 @@ impl Detector {
 
     fn position(&self) -> Position {
         self.next.unwrap_or(Position::in_file(0, 1))
+    }
+
+    pub fn next_offset(&self) -> u64 {
+        self.position().offset
     }
 
     /// Everything before this offset was emitted and counted before a restart.
@@ -125,10 +157,17 @@ impl Detector {
 
     /// Steps over the rest of a line that was too long to push.
     pub fn skip_bytes(&mut self, count: u64) {
+        if !self.is_replaying() {
+            self.stages.tally.problem("line_too_long");
+        }
+        self.step_over(count);
+    }
+
+    /// Steps over bytes of a file that are no lines.
+    pub fn step_over(&mut self, count: u64) {
         let position = self.position();
         if !self.is_replaying() {
             self.stages.tally.bytes += count;
-            self.stages.tally.problem("line_too_long");
         }
         self.next = Some(Position { offset: position.offset + count, ..position });
     }
@@ -155,7 +194,7 @@ impl Detector {
             decode(record.value, hits, facts, self.records_to_sample > 0, &mut self.stages, scanner);
             self.after_decoding(scanner, position);
         }
-        self.stages.past.history.keep(record.value, key, self.budget_bytes);
+        self.stages.past.history.keep(record.value, key, self.history_budget_bytes);
         if record.offset >= self.replayed_to() {
             self.stages.tally.records += 1;
             self.stages.tally.bytes += record.value.len() as u64;
@@ -181,9 +220,13 @@ impl Detector {
 
     fn after_decoding(&mut self, scanner: &mut Scanner, position: Position) {
         self.records_to_sample = self.records_to_sample.saturating_sub(1);
-        while self.stages.streams.bytes > self.budget_bytes
-            && let Some((_, oldest)) = self.stages.streams.oldest()
-        {
+        while self.stages.streams.bytes > self.budget_bytes {
+            self.evict_oldest(scanner, position);
+        }
+    }
+
+    fn evict_oldest(&mut self, scanner: &mut Scanner, position: Position) {
+        if let Some((_, oldest)) = self.stages.streams.oldest() {
             *self.stages.tally.evictions.entry("open_block").or_default() += 1;
             self.close(scanner, oldest, position, Closing::ForRoom);
         }

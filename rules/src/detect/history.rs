@@ -116,6 +116,14 @@ impl History {
         self.tail.extend_from_slice(end);
     }
 
+    /// Keeps only the whole lines in the last `bytes` of a file.
+    pub fn shrink(&mut self, bytes: usize) {
+        if let Some(cut) = self.tail.len().checked_sub(bytes) {
+            self.tail.drain(..memchr::memchr(b'\n', &self.tail[cut..]).map_or(self.tail.len(), |at| cut + at + 1));
+            self.tail.shrink_to_fit();
+        }
+    }
+
     pub fn end_record(&mut self) {
         self.of_record.clear();
     }

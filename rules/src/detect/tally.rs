@@ -15,6 +15,7 @@ impl Tally {
         ("undecodable_record", "a record that could not be decoded was matched as plain text"),
         ("line_too_long", "a line is longer than 4 MiB, and only its start was matched"),
         ("block_too_long", "a crash or test report is longer than 1 MiB, and only its start was kept"),
+        ("internal_error", "a bug in flakewatch made it skip a part of its input; please report it"),
         (
             "scattered_stream",
             "one container's lines are spread over partitions, so crashes and test reports arrive in pieces. Key the \
@@ -24,7 +25,9 @@ impl Tally {
     ];
     pub const EVICTIONS: &[(&str, &str)] = &[
         ("open_block", "the memory budget is full, so the oldest open block was ended early; raise `memory_mib`"),
+        ("evidence", "the memory budget is full, so some alerts lack their evidence; raise `memory_mib`"),
         ("correlator_state", "the memory budget is full, so the oldest matches were forgotten; raise `memory_mib`"),
+        ("possible_error", "an error, or what might have become one, was dropped for lack of room; raise `memory_mib`"),
     ];
 
     /// One sentence on a problem's or an eviction's `reason`.

@@ -26,7 +26,8 @@ fn version_1_state_goes_on_with_its_ids_windows_and_waiting_matches() {
     let rows = include_str!("frozen/state-1.tsv").lines().filter_map(|row| row.split_once('\t'));
     live.changelog = rows.map(|(key, value)| (key.into(), value.into())).collect();
     live.restart_correlator();
-    let jam = live.correlator.firing(0).into_iter().find(|alert| alert.rule == "t.jam").unwrap();
+    let jam =
+        live.correlator.open_alerts(0).into_iter().map(|open| open.alert).find(|alert| alert.rule == "t.jam").unwrap();
     live.send(&shipped(&[at(2, "gears are grinding"), at(700, "still winding a")].concat(), "app", None));
     live.send(&shipped(&failed_spec("sells", "the widget a jammed", 9), "e2e-0", Some("7")));
     live.wait(11 * MINUTE);

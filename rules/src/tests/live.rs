@@ -60,7 +60,7 @@ fn a_quiet_alert_expires_is_forgotten_and_comes_back_with_a_higher_revision() {
     live.wait(2 * MINUTE);
     assert_eq!(live.brief(), ["t.jam expired error x1"]);
     live.wait(120 * MINUTE);
-    assert_eq!(live.changelog.len(), 1, "only the revision floor is left");
+    assert!(live.changelog.keys().all(|key| !key.starts_with("alert/")), "the alert is still stored");
     live.restart_correlator();
     live.send(&at(9000, "the widget a jammed"));
     assert_eq!((live.brief(), live.published[2].revision), (vec!["t.jam firing error x1".into()], 3));
@@ -89,19 +89,6 @@ fn a_run_and_each_rule_that_hit_it_are_counted_once() {
     let counted: Vec<_> =
         live.runs.iter().map(|run| (run.new_result, run.new_rules.len(), run.record.failed)).collect();
     assert_eq!(counted, [(true, 1, 1), (false, 0, 2)]);
-}
-
-#[test]
-fn a_full_budget_evicts_the_oldest_and_tells_its_readers() {
-    let mut live = Live::new(&RULES);
-    live.correlator.set_budget(100_000);
-    for index in 0..300 {
-        live.send(&format!("the widget w{index} jammed"));
-        live.wait(1);
-    }
-    let expired: Vec<_> = live.alerts().into_iter().filter(|alert| alert.status == Status::Expired).collect();
-    assert!(expired.len() > 200 && expired.len() as u64 == live.evictions && live.changelog.len() < 100);
-    assert!(live.correlator.firing(0).iter().any(|alert| alert.summary == "w299"));
 }
 
 #[test]

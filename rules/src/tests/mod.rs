@@ -8,6 +8,7 @@ mod identity;
 mod links;
 mod live;
 mod pack;
+mod pressure;
 mod properties;
 mod runners;
 mod shapes;
@@ -133,7 +134,8 @@ struct Live {
     now_ms: i64,
     published: Vec<Alert>,
     runs: Vec<RunUpdate>,
-    evictions: u64,
+    losses: Losses,
+    released: Vec<Id>,
 }
 
 fn partition_detector() -> Detector {
@@ -159,7 +161,8 @@ impl Live {
             now_ms: MODIFIED_MS,
             published: Vec::new(),
             runs: Vec::new(),
-            evictions: 0,
+            losses: Losses::default(),
+            released: Vec::new(),
         }
     }
 
@@ -191,7 +194,8 @@ impl Live {
             self.published.push(alert);
         }
         self.runs.extend(output.runs);
-        self.evictions += output.evictions;
+        self.losses.add(output.losses);
+        self.released.extend(output.released);
         for (key, value) in self.correlator.take_changes() {
             self.changelog.remove(&key);
             self.changelog.extend(value.map(|value| (key, value)));

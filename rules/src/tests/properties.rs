@@ -77,7 +77,7 @@ fn essence(report: &Report) -> Vec<(String, Fields, Option<String>, u64)> {
 fn essence_without_looking_back(mut report: Report) -> Vec<(String, Fields, Option<String>, u64)> {
     report.alerts.retain(|alert| {
         let has_died = alert.fields.get("message").is_some_and(|message| message.starts_with("The test process died"));
-        !alert.rule.starts_with("sign.") && alert.rule != "ci.step-failed" && !has_died
+        !alert.rule.starts_with("sign.") && !["ci.step-failed", "python.crash"].contains(&&*alert.rule) && !has_died
     });
     essence(&report)
 }

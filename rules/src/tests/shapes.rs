@@ -54,6 +54,17 @@ fn a_wrong_clock_neither_makes_a_stuck_state_nor_hides_one() {
 }
 
 #[test]
+fn one_line_of_a_wrong_clock_neither_breaks_nor_clears_a_stuck_state() {
+    let (early, late) = (log([0, 200, 400], "still winding a"), log([500, 700], "still winding a"));
+    for year in [1970, 2099] {
+        let wrong = |text| format!("{year}-01-01T00:00:00Z {text}\n");
+        assert_eq!(scanned(&[&[&*early, &wrong("still winding a"), &late].concat()]), ["t.stuck firing error x6"]);
+        assert_eq!(scanned(&[&wrong("finished winding a"), &[&*early, &late].concat()]), ["t.stuck firing error x5"]);
+        assert_eq!(scanned(&[&wrong("the door is shut"), &at(0, "the door is open")]), ["t.plain firing warning x1"]);
+    }
+}
+
+#[test]
 fn a_sequence_needs_its_order_and_its_window() {
     let (smoke, flames) = (at(100, "smoke was seen"), |seconds| at(seconds, "flames were seen"));
     assert_eq!(scanned(&[&flames(130), &smoke]), ["t.sequence firing error x1"]);

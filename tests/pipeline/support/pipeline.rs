@@ -58,7 +58,10 @@ impl Logs {
     }
 
     pub fn add_partition(&self) {
-        let count = self.partitions() + 1;
+        self.grow_to(self.partitions() + 1);
+    }
+
+    pub fn grow_to(&self, count: i32) {
         self.broker.grow_topic(&self.topic, count);
         self.sender.wait_for_partitions(count);
         self.partitions.store(count, Ordering::SeqCst);

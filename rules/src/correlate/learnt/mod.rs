@@ -13,6 +13,7 @@ use self::novel::Workload;
 pub(super) use self::novel::note_presence;
 use self::retries::Retries;
 use super::ledger::Ledger;
+use super::losses::Losses;
 use super::table::{Row, Table};
 use crate::event::Finding;
 use crate::language::fields::fields_from;
@@ -71,20 +72,14 @@ impl Learnt {
     }
 
     /// Frees up to `excess_bytes` of workloads. Objects that fail may yet become errors, so they only keep to their
-    /// share of the budget. Returns how many rows went.
-    pub fn make_room(&mut self, excess_bytes: usize, budget_bytes: usize) -> u64 {
+    /// share of the budget.
+    pub fn make_room(&mut self, excess_bytes: usize, budget_bytes: usize) -> Losses {
         let workloads_bytes = self.workloads.bytes.saturating_sub(excess_bytes);
-        shrink(&mut self.workloads, workloads_bytes, |row| row.kept_until_ms)
-            + shrink(&mut self.retries, budget_bytes / 8, |row| row.kept_until_ms)
-            + shrink(&mut self.incidents, budget_bytes / 16, |row| row.kept_until_ms)
+        let workloads = self.workloads.shrink_to(workloads_bytes, |row| row.kept_until_ms).len() as u64;
+        let incidents = self.incidents.shrink_to(budget_bytes / 16, |row| row.kept_until_ms).len() as u64;
+        let retries = self.retries.shrink_to(budget_bytes / 8, |row| row.kept_until_ms).len() as u64;
+        Losses { evidence: 0, state: workloads + incidents, possible_errors: retries }
     }
-}
-
-/// Drops the rows that are nearest their end until `table` holds at most `target` bytes.
-fn shrink<T: Row>(table: &mut Table<T>, target: usize, kept_until_ms: impl Fn(&T) -> i64) -> u64 {
-    let mut rows: Vec<(i64, Id)> = table.iter().map(|(id, row)| (kept_until_ms(row), id)).collect();
-    rows.sort_unstable();
-    rows.into_iter().map_while(|(_, id)| if table.bytes > target { table.take(id) } else { None }).count() as u64
 }
 
 /// Shows a line's `finding` to the rules that judge the matches of its `rule`.

@@ -20,6 +20,8 @@ const DAY_MS: i64 = 24 * HOUR_MS;
 /// A workload, or one of its errors, is forgotten after this long a silence.
 const KEPT_MS: i64 = 14 * DAY_MS;
 const CI_KEPT_MS: i64 = 2 * HOUR_MS;
+/// A clock that was never set shows 1970, and would make its workload old at once.
+const UNSET_CLOCK_MS: i64 = 365 * DAY_MS;
 const MAX_ERRORS: usize = 256;
 /// A burst that is over sooner is a pod's start or end.
 const MIN_SPAN_MS: i64 = 30_000;
@@ -153,7 +155,7 @@ fn workload_id(ledger: &Ledger, source: &Source, rule: &Rule) -> Id {
 
 /// Notes that the workload of `event` was running.
 pub(in crate::correlate) fn note_presence(ledger: &mut Ledger, event: &Event) {
-    let Some(time) = event.time.filter(|_| !event.source.is_ci()) else { return };
+    let Some(time) = event.time.filter(|time| time.ms > UNSET_CLOCK_MS && !event.source.is_ci()) else { return };
     let (rules, labels, kept_until_ms) = (ledger.rules.clone(), &event.source.labels, ledger.now_ms + KEPT_MS);
     for (rule, novel) in rules.novel() {
         let id = workload_id(ledger, &event.source, rule);

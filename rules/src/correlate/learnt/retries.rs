@@ -10,6 +10,7 @@ use super::incident::{self, Membership};
 use crate::correlate::ledger::Ledger;
 use crate::correlate::sightings::{Sightings, value_of};
 use crate::correlate::table::Row;
+use crate::correlate::window::WRONG_CLOCK_MS;
 use crate::event::Finding;
 use crate::language::spec::Retried;
 use crate::{Event, Rule};
@@ -33,6 +34,8 @@ pub(super) struct Retries {
     /// The first failure after a pause, and how many have come since.
     after_pause: Option<(Moment, u64)>,
     is_stuck: bool,
+    /// The last failure had a wrong time, and was passed over.
+    has_stray: bool,
     /// The incident that it last belonged to.
     member_of: Option<Membership>,
     pub kept_until_ms: i64,
@@ -48,14 +51,26 @@ impl Row for Retries {
 
 impl Retries {
     fn starting(first: Moment, member_of: Option<Membership>) -> Retries {
-        let (uncounted, after_pause, is_stuck, kept_until_ms) = Default::default();
-        let (last, round_start) = (first, first);
-        Retries { first, last, rounds: 1, round_start, uncounted, after_pause, is_stuck, member_of, kept_until_ms }
+        Retries {
+            first,
+            last: first,
+            rounds: 1,
+            round_start: first,
+            uncounted: 0,
+            after_pause: None,
+            is_stuck: false,
+            has_stray: false,
+            member_of,
+            kept_until_ms: 0,
+        }
     }
 
     fn add(&mut self, retried: &Retried, first: Moment, last: Moment, count: u64) {
         let pause_ms = first.since(self.last);
-        if pause_ms.abs() > retried.gap.ms {
+        self.has_stray = pause_ms.abs() > WRONG_CLOCK_MS && self.rounds > 1 && !self.has_stray;
+        if self.has_stray {
+            return;
+        } else if pause_ms.abs() > retried.gap.ms {
             *self = Retries::starting(first, self.member_of);
         } else if pause_ms >= ROUND_MS {
             self.after_pause = Some((first, 0));
