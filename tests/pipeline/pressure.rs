@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::logs::{CEL_CRASH, CEL_RULE, Stream};
+use crate::support::logs::{CEL_RULE, Stream, cel_refusal};
 use crate::support::pipeline::Logs;
 
 fn test_pod() -> Stream {
@@ -27,14 +27,15 @@ fn suite(messages: &[String]) -> Vec<String> {
 
 #[test]
 #[ignore = "needs a broker"]
-fn idle_partitions_take_no_room_from_a_long_crash() {
+fn idle_partitions_take_no_room_from_a_long_report() {
     let logs = Logs::new();
     logs.grow_to(100);
-    let frames =
-        (0..2500).flat_map(|frame| [format!("example.com/shop.step{frame}(0x1)"), "\t/src/step.go:9 +0x1d".into()]);
-    let (start, end) = CEL_CRASH.split_at(5);
-    let lines = start.iter().map(|line| line.to_string()).chain(frames).chain(end.iter().map(|line| line.to_string()));
-    logs.sender.send_all(3, lines.map(|line| test_pod().record(&line)));
+    let mut records = suite(&[cel_refusal()]);
+    let steps = (0..2000).map(|step| format!("  stocking shelf {step} of the shop"));
+    let timeline = ["  Timeline >>".into()].into_iter().chain(steps).chain(["  << Timeline".into(), String::new()]);
+    let message = records.iter().position(|record| record.contains("  [FAILED] ")).unwrap();
+    records.splice(message..message, timeline.map(|line| test_pod().record_at(60_000, &line)));
+    logs.sender.send_all(3, &records);
     let group = logs.group();
     // A hundredth of this is less than a five-hundredth of the default.
     let config = logs.write("config.yaml", "memory_mib: 16");
