@@ -36,7 +36,11 @@ fn without_settings(binary: impl AsRef<OsStr>) -> Command {
 
 /// The final alerts of `scan`.
 pub fn scan(path: &Path) -> Vec<Value> {
-    let output = flakewatch().args(["scan", "--format", "json"]).arg(path).output().unwrap();
+    scan_with(flakewatch(), path)
+}
+
+pub fn scan_with(mut build: Command, path: &Path) -> Vec<Value> {
+    let output = build.args(["scan", "--format", "json"]).arg(path).output().unwrap();
     assert!(matches!(output.status.code(), Some(0 | 1)), "{}", String::from_utf8_lossy(&output.stderr));
     json_lines(&String::from_utf8(output.stdout).unwrap())
 }

@@ -3,6 +3,7 @@
 use rdkafka::TopicPartitionList;
 use rdkafka::consumer::{BaseConsumer, Consumer};
 
+use super::expected::Expected;
 use super::stories::{CutLog, Stories, assert_blocks_are_open};
 use crate::support::broker::REQUEST_TIMEOUT;
 use crate::support::pipeline::{Group, Logs, PARTITIONS};
@@ -53,11 +54,13 @@ fn committed_cursors(group: &Group) -> Option<Vec<String>> {
     Some(cursors)
 }
 
-fn assert_nothing_is_lost(group: &Group, stories: &Stories, new: Process) {
+fn assert_nothing_is_lost(group: &Group, stories: &Stories, mut new: Process) {
     let problems = new.metric("input_problems_total", "") + new.metric("evictions_total", "");
     assert_eq!(problems, 0.0, "this build skipped or dropped something:\n{}", new.stderr());
-    let log = group.assert_ends_with(&group.logs.scan(&stories.records()), &mut [new]);
-    stories.assert_told_by(&log.live());
+    let expected = Expected::of(stories);
+    eventually(|| expected.agrees_with(&group.alerts()));
+    new.stop();
+    expected.assert_met_by(&group.whole_log().live());
 }
 
 #[test]

@@ -2,6 +2,7 @@
 //!
 //! The final alerts must be those of `scan` over the whole. Only the keys that both builds write are compared.
 
+mod expected;
 mod kafka;
 mod sidecar;
 mod stories;

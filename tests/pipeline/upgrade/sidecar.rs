@@ -8,13 +8,14 @@ use std::process::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
+use super::expected::Expected;
 use super::stories::{CutLog, Stories, assert_blocks_are_open};
-use crate::support::alerts::agree;
 use crate::support::eventually;
 use crate::support::process::{Process, flakewatch, json_lines, release_1, scan};
 
 /// Release 1 does not write these.
-const NEW_KEYS: &[&str] = &["suite", "url"];
+const NEW_KEYS: &[&str] = &["suite", "spread"];
+const NEW_LABELS: &[&str] = &["workload", "image", "origin"];
 
 /// A folder with a file for each log of the stories.
 struct Pod {
@@ -79,9 +80,7 @@ impl Pod {
         assert!(!new.stderr().contains("WARN"), "{}", new.stderr());
 
         revisions.extend(printed_by(&new));
-        let alerts = final_alerts(&revisions);
-        agree(&self.scan(&self.stories.records()), &alerts).unwrap_or_else(|differences| panic!("{differences}"));
-        self.stories.assert_told_by(&alerts);
+        Expected::of(&self.stories).assert_met_by(&final_alerts(&revisions));
     }
 }
 
@@ -97,6 +96,7 @@ fn final_alerts(revisions: &[Value]) -> Vec<Value> {
     for alert in revisions {
         let mut alert = alert.clone();
         alert.as_object_mut().unwrap().retain(|key, _| !NEW_KEYS.contains(&key.as_str()));
+        alert["source"].as_object_mut().unwrap().retain(|key, _| !NEW_LABELS.contains(&key.as_str()));
         let (earlier, revision) =
             (by_id.entry(alert["id"].to_string()).or_default(), alert["revision"].as_u64().unwrap());
         if earlier.keys().any(|&number| number >= revision) {
