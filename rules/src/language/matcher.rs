@@ -140,6 +140,9 @@ impl Matcher {
         mut finish: impl FnMut(Fields) -> Option<Fields>,
     ) -> Option<Fields> {
         let mut accept = |captures: &mut dyn Iterator<Item = (&str, &str)>| {
+            if !self.levels.is_empty() && line.level().is_none_or(|level| !self.levels.contains(&level)) {
+                return None;
+            }
             let mut fields = Fields::new();
             add_absent(&mut fields, captures);
             add_absent(
@@ -149,12 +152,19 @@ impl Matcher {
             finish(fields)
         };
         match (&self.form, block) {
-            _ if !self.levels.is_empty() && line.level().is_none_or(|level| !self.levels.contains(&level)) => None,
             (Form::Level, None) => accept(&mut std::iter::empty()),
             (Form::Pattern(pattern), None) => pattern.find(line, |captures| accept(&mut captures.iter().copied())),
-            (Form::Regex(regex), None) => regex.captures_iter(line.text).take(64).find_map(|found| {
-                accept(&mut regex.capture_names().flatten().filter_map(|name| Some((name, found.name(name)?.as_str()))))
-            }),
+            // Looking for captures allocates, even where there is no match.
+            (Form::Regex(regex), None) if regex.is_match(line.text) => {
+                regex.captures_iter(line.text).take(64).find_map(|found| {
+                    accept(
+                        &mut regex
+                            .capture_names()
+                            .flatten()
+                            .filter_map(|name| Some((name, found.name(name)?.as_str()))),
+                    )
+                })
+            }
             (Form::Block { kinds, messages, frames }, Some(block)) if kinds.contains(&block.kind) => {
                 let is_in_trace = |text: &String| {
                     block.frames.iter().any(|frame| frame.function.contains(text) || frame.file.contains(text))

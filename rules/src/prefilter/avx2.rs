@@ -5,7 +5,7 @@ use std::arch::x86_64::*;
 
 use super::Literals;
 use super::grams::{BIT_FIELDS, FACTORS, Grams, STRIDE};
-use super::nibbles::{self, Nibbles, WIDTH};
+use super::nibbles::{self, BANKS, Nibbles, WIDTH};
 
 const STEP: usize = 32;
 /// What one step reads: a gram that starts in its last four bytes goes on for four more.
@@ -22,10 +22,11 @@ pub(super) struct Filter {
 }
 
 impl Filter {
-    /// Takes over the literals in `short`, unless they are too many.
+    /// Takes over as many of the literals in `short` as it can, the shortest first.
     pub fn new(literals: &Literals, short: &mut Vec<usize>) -> Option<Filter> {
         is_x86_feature_detected!("avx2").then(|| {
-            let taken = if short.len() <= nibbles::MAX_LITERALS { std::mem::take(short) } else { Vec::new() };
+            short.sort_by_key(|&index| literals[index].len());
+            let taken = short.drain(..short.len().min(nibbles::MAX_LITERALS)).collect();
             Filter { nibbles: Nibbles::new(literals, taken), candidates: Box::new([0; BATCH]) }
         })
     }
@@ -56,8 +57,9 @@ impl Filter {
 fn collect(text: &[u8], filter: &[u32], nibbles: &Nibbles, candidates: &mut [u64; BATCH]) -> usize {
     assert!(filter.len().is_power_of_two() && (2..1 << 31).contains(&filter.len()));
     let word_shift = _mm_cvtsi32_si128(32 - filter.len().trailing_zeros() as i32);
-    let mut tables = [[_mm256_setzero_si256(); 2]; WIDTH];
-    for (vector, table) in tables.as_flattened_mut().iter_mut().zip(nibbles.tables.as_flattened()) {
+    let mut tables = [[[_mm256_setzero_si256(); 2]; WIDTH]; BANKS];
+    let vectors = tables.as_flattened_mut().as_flattened_mut();
+    for (vector, table) in vectors.iter_mut().zip(nibbles.tables.as_flattened().as_flattened()) {
         // SAFETY: a table has the 16 bytes that are loaded.
         *vector = _mm256_broadcastsi128_si256(unsafe { _mm_loadu_si128(table.as_ptr().cast()) });
     }
@@ -94,12 +96,17 @@ fn collect(text: &[u8], filter: &[u32], nibbles: &Nibbles, candidates: &mut [u64
         );
         let of_grams = _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_and_si256(first, second))) as u64;
 
-        let mut buckets = _mm256_set1_epi8(-1);
-        for (at, [low, high]) in tables.iter().enumerate() {
-            let low = _mm256_shuffle_epi8(*low, _mm256_and_si256(load(at), low_half));
-            let high = _mm256_shuffle_epi8(*high, _mm256_and_si256(_mm256_srli_epi16::<4>(load(at)), low_half));
-            buckets = _mm256_and_si256(buckets, _mm256_and_si256(low, high));
+        let mut banks = [_mm256_set1_epi8(-1); BANKS];
+        for at in 0..WIDTH {
+            let low = _mm256_and_si256(load(at), low_half);
+            let high = _mm256_and_si256(_mm256_srli_epi16::<4>(load(at)), low_half);
+            for (buckets, tables) in banks.iter_mut().zip(&tables) {
+                let [of_low, of_high] = tables[at];
+                let accepting = _mm256_and_si256(_mm256_shuffle_epi8(of_low, low), _mm256_shuffle_epi8(of_high, high));
+                *buckets = _mm256_and_si256(*buckets, accepting);
+            }
         }
+        let buckets = _mm256_or_si256(banks[0], banks[1]);
         let of_bytes = !(_mm256_movemask_epi8(_mm256_cmpeq_epi8(buckets, _mm256_setzero_si256())) as u32);
 
         let bits = of_grams << STEP | u64::from(of_bytes);

@@ -106,7 +106,7 @@ mod tests {
         // Few letters make overlaps, near misses and moving windows common.
         #[test]
         fn finds_exactly_what_a_plain_search_finds(
-            literals in prop::collection::vec("[ab]{0,20}|[a\0é]{1,12}", 1..140),
+            literals in prop::collection::vec("[ab]{0,20}|[a\0é]{1,12}", 1..260),
             texts in prop::collection::vec("[ab]{0,4200}|[a\0é]{0,80}", 4),
             may_use_avx2: bool,
         ) {

@@ -1,6 +1,6 @@
 //! A filter for short literals, in the manner of Hyperscan's Teddy.
 //!
-//! Four bytes of each literal go into one of eight buckets. A position is a candidate if, for some bucket, both halves
+//! Four bytes of each literal go into one of sixteen buckets. A position is a candidate if, for some bucket, both halves
 //! of each of its four bytes occur in that bucket. Literals that share a bucket let mixtures of themselves through, so
 //! each goes where that adds the fewest false candidates. What is common in the text at hand is learnt from them.
 
@@ -8,8 +8,10 @@ use super::{Literals, frequency};
 
 pub(super) const WIDTH: usize = 4;
 /// With more, the buckets let most text through.
-pub(super) const MAX_LITERALS: usize = 56;
-const BUCKETS: usize = 8;
+pub(super) const MAX_LITERALS: usize = 112;
+/// Of eight buckets each, since a table's entry is a byte.
+pub(super) const BANKS: usize = 2;
+const BUCKETS: usize = 8 * BANKS;
 const MISSES_BEFORE_MOVING: u64 = 1024;
 /// A prime, so that the samples do not fall in step with the misses of a repeated line.
 const SAMPLE_INTERVAL: u64 = 31;
@@ -18,8 +20,8 @@ const MAX_COMMON: usize = 32;
 
 #[derive(Clone, Default)]
 pub(super) struct Nibbles {
-    /// For each of the four bytes, its low and its high half, and each value of that: a bit for each bucket.
-    pub tables: [[[u8; 16]; 2]; WIDTH],
+    /// For each bank, each of the four bytes, its low and its high half, and each value of that: a bit for each bucket.
+    pub tables: [[[[u8; 16]; 2]; WIDTH]; BANKS],
     members: [Vec<Member>; BUCKETS],
     indices: Vec<usize>,
     /// Four bytes that are common in this text and no literal's, with their share of its positions.
@@ -77,9 +79,8 @@ fn first_four(bytes: &[u8]) -> u32 {
 }
 
 impl Nibbles {
-    pub fn new(literals: &Literals, mut indices: Vec<usize>) -> Nibbles {
-        // Those with the least choice of bytes go first.
-        indices.sort_by_key(|&index| literals[index].len());
+    /// `indices` start with the shortest literals, which have the least choice of bytes.
+    pub fn new(literals: &Literals, indices: Vec<usize>) -> Nibbles {
         let mut nibbles = Nibbles { indices, patience: MISSES_BEFORE_MOVING, ..Nibbles::default() };
         nibbles.arrange(literals);
         nibbles
@@ -124,8 +125,8 @@ impl Nibbles {
             self.members[bucket].push(Member { literal, skipped, bytes: first_four(&text[skipped..]), mask });
         }
         for (bucket, (halves, _)) in buckets.iter().enumerate() {
-            for (table, &set) in self.tables.as_flattened_mut().iter_mut().zip(halves.as_flattened()) {
-                members(set).for_each(|half| table[usize::from(half)] |= 1 << bucket);
+            for (table, &set) in self.tables[bucket / 8].as_flattened_mut().iter_mut().zip(halves.as_flattened()) {
+                members(set).for_each(|half| table[usize::from(half)] |= 1 << (bucket % 8));
             }
         }
     }
@@ -135,9 +136,12 @@ impl Nibbles {
         let Some(word) = text.get(at..).map(first_four) else { return };
         let accepts =
             |(byte, [low, high]): (u8, &[[u8; 16]; 2])| low[usize::from(byte & 15)] & high[usize::from(byte >> 4)];
-        let buckets = word.to_le_bytes().into_iter().zip(&self.tables).map(accepts).fold(u8::MAX, |all, one| all & one);
+        let of_bank = |tables: &[_; WIDTH]| {
+            word.to_le_bytes().into_iter().zip(tables).map(accepts).fold(u8::MAX, |all, one| all & one)
+        };
+        let buckets = u16::from_le_bytes(self.tables.each_ref().map(of_bank));
         let mut is_miss = true;
-        for member in members(buckets.into()).flat_map(|bucket| &self.members[usize::from(bucket)]) {
+        for member in members(buckets).flat_map(|bucket| &self.members[usize::from(bucket)]) {
             if word & member.mask == member.bytes
                 && let Some(start) = at.checked_sub(member.skipped)
                 && text[start..].starts_with(&literals[member.literal])

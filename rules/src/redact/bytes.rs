@@ -56,7 +56,8 @@ pub(super) fn find(text: &[u8], hold_secret: impl Fn(&[u8]) -> bool, spans: &mut
     while at < text.len() {
         let rest = &text[at..];
         let mut length = rest.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count().max(1);
-        if rest[0].is_ascii_digit() {
+        let may_spell = |byte: &u8| byte.is_ascii_hexdigit() || b"x, :[".contains(byte);
+        if rest[0].is_ascii_digit() && rest.get(..MIN_BYTES).is_some_and(|start| start.iter().all(may_spell)) {
             for (bytes, end) in [read_list(rest, 10), read_list(rest, 16), read_hex(rest)] {
                 if bytes.len() >= MIN_BYTES {
                     spans.extend(hold_secret(&bytes).then_some(at..at + end));

@@ -56,6 +56,10 @@ impl<'a> Marker<'a> {
         if let Some(marker) = Marker::at_start(&text[start..]) {
             return Some((&text[..start], marker));
         }
+        // Every match of a rule comes here, and searching backwards is slow.
+        if !(text.contains("--- ") || text.contains("=== ") || text.contains('\t')) {
+            return None;
+        }
         // Further into a line, only the exact form counts.
         let openings =
             ["--- FAIL: ", "--- PASS: ", "--- SKIP: ", "=== RUN   ", "=== CONT  ", "=== NAME  ", "FAIL\t", "ok  \t"];
