@@ -132,6 +132,20 @@ fn trends_as_text_draw_the_runs_and_name_the_known_issue() {
 }
 
 #[test]
+fn a_draft_of_a_new_error_matches_it_with_other_numbers_and_names() {
+    let error = |minute, cart, unit| {
+        format!(
+            "E0301 12:1{minute}:00.000000       1 a.go:9] \"Sync failed\" err=\"cart {cart} has an unknown currency \\\"{unit}\\\"\"\n"
+        )
+    };
+    let errors: String = (0..6).map(|minute| error(minute, 7 + minute, "doubloon")).collect();
+    let folder = Folder::with(&[]);
+    folder.write("cart.log", &format!("I0301 10:00:00.000000       1 a.go:7] started\n{errors}"));
+    let draft = folder.adopt(folder.run("rules draft cart.log"));
+    assert_eq!(folder.drafted(&error(0, 52, "ducat")), [true], "{draft}");
+}
+
+#[test]
 fn a_draft_matches_the_same_failure_in_another_run_and_no_other() {
     let go_test =
         |message| format!("=== RUN   TestTill\n    till_test.go:31: {message}\n--- FAIL: TestTill (0.02s)\nFAIL\n");

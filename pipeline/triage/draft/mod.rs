@@ -89,7 +89,7 @@ impl Drafter<'_> {
         }
         let Some(message) = alert.fields.get("message") else { return Ok(false) };
         for text in excerpts(message, &alert.evidence).into_iter().take(MAX_TRIES) {
-            let shape = Shape::of(text);
+            let shape = if alert.rule == NEW_ERROR_RULE { Shape::of_repeated(text) } else { Shape::of(text) };
             let id = self.free_id(&shape);
             let draft = RuleFile::new(&id, rule_yaml(&id, alert, text, &shape));
             let Some(rules) = self.tested_rules(&draft)? else { continue };

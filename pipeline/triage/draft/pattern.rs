@@ -33,8 +33,21 @@ pub struct Shape<'a> {
 
 impl<'a> Shape<'a> {
     pub fn of(text: &'a str) -> Shape<'a> {
+        Shape::with_holes_at(text, varying_spans(text))
+    }
+
+    /// An error that a workload repeats is the same error whatever its numbers and quoted names.
+    pub fn of_repeated(text: &'a str) -> Shape<'a> {
+        let digits = text.match_indices(|mark: char| mark.is_ascii_digit()).map(|(at, _)| at..at + 1);
+        let quotes: Vec<usize> = text.match_indices('"').map(|(at, _)| at).collect();
+        let quoted = quotes.chunks_exact(2).map(|pair| pair[0] + 1..pair[1]);
+        let names = quoted.filter(|span| !span.is_empty() && !text[span.clone()].contains([' ', '\\']));
+        Shape::with_holes_at(text, varying_spans(text).into_iter().chain(digits).chain(names).collect())
+    }
+
+    fn with_holes_at(text: &'a str, varying: Vec<Range<usize>>) -> Shape<'a> {
         let (mut pieces, mut done) = (Vec::new(), 0);
-        for (span, kind) in holes(text) {
+        for (span, kind) in holes(text, varying) {
             let (before, value) = (&text[done..span.start], &text[span.clone()]);
             let base = match kind {
                 Kind::Text => "_".into(),
@@ -120,8 +133,8 @@ fn double_braces(text: &str) -> String {
 }
 
 /// In order, and apart from each other.
-fn holes(text: &str) -> Vec<(Range<usize>, Kind)> {
-    let words = varying_spans(text).into_iter().map(|span| whole_word(text, span));
+fn holes(text: &str, varying: Vec<Range<usize>>) -> Vec<(Range<usize>, Kind)> {
+    let words = varying.into_iter().map(|span| whole_word(text, span));
     let mut spans: Vec<_> = words.map(|span| (span.clone(), kind_of(&text[span]))).collect();
     spans.extend(text.match_indices(MASK).map(|(at, _)| (at..at + MASK.len(), Kind::Text)));
     // Go prints a map's entries in any order.

@@ -53,11 +53,14 @@ fn read_hex(text: &[u8]) -> (Vec<u8>, usize) {
 /// Where `text` spells bytes as numbers, for those bytes that `hold_secret`.
 pub(super) fn find(text: &[u8], hold_secret: impl Fn(&[u8]) -> bool, spans: &mut Vec<Range<usize>>) {
     let mut at = 0;
-    while at < text.len() {
+    // A digit inside a word starts nothing.
+    while let Some(skipped) = text[at..].iter().position(u8::is_ascii_digit) {
+        at += skipped;
+        let starts_word = skipped == 0 || !text[at - 1].is_ascii_alphanumeric();
         let rest = &text[at..];
-        let mut length = rest.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count().max(1);
+        let mut length = rest.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
         let may_spell = |byte: &u8| byte.is_ascii_hexdigit() || b"x, :[".contains(byte);
-        if rest[0].is_ascii_digit() && rest.get(..MIN_BYTES).is_some_and(|start| start.iter().all(may_spell)) {
+        if starts_word && rest.get(..MIN_BYTES).is_some_and(|start| start.iter().all(may_spell)) {
             for (bytes, end) in [read_list(rest, 10), read_list(rest, 16), read_hex(rest)] {
                 if bytes.len() >= MIN_BYTES {
                     spans.extend(hold_secret(&bytes).then_some(at..at + end));

@@ -71,6 +71,18 @@ fn a_young_workload_a_lone_error_and_a_ci_run_are_no_news() {
 }
 
 #[test]
+fn with_a_baseline_the_errors_of_passing_runs_are_what_is_known() {
+    let mut baseline = Baseline::default();
+    baseline.learn_from(&DetectorSettings::default(), old_pod().as_bytes());
+    let settings = DetectorSettings { baseline: Some(Arc::new(baseline)), ..DetectorSettings::default() };
+    let (mut scanner, mut detector) = (Scanner::new(PACK.clone(), settings), file_detector("a.log"));
+    detector.push_lines(&mut scanner, new_pod(0).as_bytes());
+    let alerts = correlate(&PACK, detector.take_events(), false).alerts;
+    assert_eq!(brief(&alerts), ["log.new-error firing warning x10"]);
+    assert!(alerts[0].summary.ends_with("unknown currency"));
+}
+
+#[test]
 fn a_storm_of_new_errors_is_three_alerts_that_count_the_rest() {
     let kinds = ('a'..='z').map(|letter| repeated(2 * HOUR, &format!("lacks {letter} and {letter}{letter}")));
     let alerts = scan(&PACK, &[&old_pod(), &logged_by("shop", OLD_POD, &kinds.collect::<String>())]).alerts;
