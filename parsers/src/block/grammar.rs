@@ -11,6 +11,11 @@ pub(crate) trait Grammar: Sync {
     /// They must be rare in healthy logs, and free of characters that JSON escapes.
     fn anchors(&self) -> &'static [&'static str];
 
+    /// For a parser that is more lenient than its anchors. Readers skip the lines that have none.
+    fn has_anchor_in(&self, text: &str) -> bool {
+        self.anchors().iter().any(|anchor| text.contains(anchor))
+    }
+
     fn open(&self, row: &Row<'_>) -> Option<Box<dyn BlockParser>>;
 }
 

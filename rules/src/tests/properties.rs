@@ -102,7 +102,14 @@ fn interleave<T>(queues: Vec<Vec<T>>, turns: &[usize]) -> Vec<T> {
 
 #[test]
 fn lines_that_fuzzing_found_are_treated_alike_on_both_paths() {
-    for line in ["[TIMEDOUT]\nthe wait ended\nIn [It] at: a_test.go:1\n", "[SKIPPED] in [It] - a_test.go:1\n"] {
+    for line in [
+        "[TIMEDOUT]\nthe wait ended\nIn [It] at: a_test.go:1\n",
+        "[SKIPPED] in [It] - a_test.go:1\n",
+        "1 failed; in 0.02s\n",
+        "Doc-tests shop\n",
+        "     Running e2e/main.rs (target/debug/deps/shop-b2b0cde252a0fcc0)\n",
+        "[1798285108] Till Suite - 2/2 specs.\n",
+    ] {
         let log = "starting\n".repeat(40) + line;
         assert_eq!(events(&PACK, "a.log", &log), events(&PLAIN, "a.log", &log));
     }

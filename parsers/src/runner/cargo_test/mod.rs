@@ -28,6 +28,7 @@ impl Grammar for CargoTest {
         &[
             "Running unittests ",
             "  Running tests",
+            ".rs (target",
             "  Doc-tests ",
             "FAIL",
             " stdout ----",
@@ -70,7 +71,7 @@ impl Runner for CargoTest {
                 path.rsplit(['/', '\\']).next()?.rsplit_once('-')?.0
             }
         };
-        (!program.contains(' ')).then(|| Mark::SuiteStarted(one_line(program, 1)))
+        (!program.contains(' ') && self.has_anchor_in(row.printed)).then(|| Mark::SuiteStarted(one_line(program, 1)))
     }
 }
 

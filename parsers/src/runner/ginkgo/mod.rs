@@ -72,6 +72,7 @@ impl Runner for Ginkgo {
 
     fn mark(&self, row: &Row<'_>) -> Option<Mark> {
         marks::mark(row.printed)
+            .filter(|mark| !matches!(mark, Mark::SuiteStarted(_)) || self.has_anchor_in(row.printed))
     }
 
     fn step_anchors(&self) -> &'static [&'static str] {

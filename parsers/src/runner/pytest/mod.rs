@@ -55,7 +55,7 @@ impl Grammar for Pytest {
         if let Some(failure) = lines::failed_test(text) {
             return Some(OneLine::of_failure(failure));
         }
-        let (result, line) = lines::totals(text)?;
+        let (result, line) = lines::totals(text).filter(|_| self.has_anchor_in(text))?;
         Some(OneLine::of_totals(Self::NAME, result, line))
     }
 }
