@@ -107,6 +107,7 @@ fn lines_that_fuzzing_found_are_treated_alike_on_both_paths() {
         "[SKIPPED] in [It] - a_test.go:1\n",
         "1 failed; in 0.02s\n",
         "Doc-tests shop\n",
+        "Attempt #1 Retrying\n",
         "     Running e2e/main.rs (target/debug/deps/shop-b2b0cde252a0fcc0)\n",
         "[1798285108] Till Suite - 2/2 specs.\n",
     ] {

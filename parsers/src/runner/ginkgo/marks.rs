@@ -30,7 +30,7 @@ pub(super) fn mark(text: &str) -> Option<Mark> {
         return is_pass.then_some(Mark::TestReported);
     }
     let message = header::message(text);
-    if message.starts_with("Attempt #") && message.contains("Retrying") {
+    if message.starts_with("Attempt #") && message.contains("Failed.  Retrying") {
         return Some(Mark::TestRetried);
     }
     if let Some(step) = message.strip_prefix("STEP: ") {
