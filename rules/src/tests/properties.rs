@@ -106,6 +106,7 @@ fn lines_that_fuzzing_found_are_treated_alike_on_both_paths() {
         "[TIMEDOUT]\nthe wait ended\nIn [It] at: a_test.go:1\n",
         "[SKIPPED] in [It] - a_test.go:1\n",
         "1 failed; in 0.02s\n",
+        "RERUN tests/cart.qy::test_total\n",
         "Doc-tests shop\n",
         "Attempt #1 Retrying\n",
         "     Running e2e/main.rs (target/debug/deps/shop-b2b0cde252a0fcc0)\n",

@@ -48,14 +48,14 @@ impl Grammar for Pytest {
     }
 
     fn open(&self, row: &Row<'_>) -> Option<Box<dyn BlockParser>> {
-        let text = row.printed.trim_ascii_end();
+        let text = Some(row.printed.trim_ascii_end()).filter(|_| self.has_anchor_in(row.printed))?;
         if let Some(parser) = ReportParser::open(text) {
             return Some(Box::new(parser));
         }
         if let Some(failure) = lines::failed_test(text) {
             return Some(OneLine::of_failure(failure));
         }
-        let (result, line) = lines::totals(text).filter(|_| self.has_anchor_in(text))?;
+        let (result, line) = lines::totals(text)?;
         Some(OneLine::of_totals(Self::NAME, result, line))
     }
 }
