@@ -2,14 +2,16 @@
 #![no_main]
 
 use flakewatch_fuzz::assemble;
-use flakewatch_parsers::{Block, Content, Grammars, Memories, News, Report};
+use flakewatch_parsers::{Block, Content, Failure, Grammars, Memories, News, Report};
 
 fn news_of(block: Block) -> Option<News<()>> {
     let Block { content, start: position, evidence, .. } = block;
     match content {
         Content::Mark(runner, mark) => Some(News::Mark(runner, mark)),
         Content::Failure(failure) => {
-            Some(News::Failure(Box::new(Report { failure: *failure, position, time: None, evidence, matches: () })))
+            // The detector uses these up, so no memory hears of them.
+            let failure = Failure { observed: None, crash: None, ..*failure };
+            Some(News::Failure(Box::new(Report { failure, position, time: None, evidence, matches: () })))
         }
         _ => None,
     }
