@@ -5,8 +5,10 @@ pub(crate) mod escapes;
 pub(crate) mod header;
 pub(crate) mod level;
 
+use std::borrow::Cow;
 use std::ops::Range;
 
+use bstr::ByteSlice;
 use escapes::Unquoted;
 use level::Level;
 
@@ -114,7 +116,7 @@ pub(crate) struct Buffers(Unquoted);
 
 impl Buffers {
     pub fn with_text<T>(&mut self, bytes: &[u8], visit: impl FnOnce(&Line<'_>) -> T) -> T {
-        let printed = String::from_utf8_lossy(bytes);
+        let printed = bytes.to_str_lossy();
         self.0.clear();
         if let Some((head, fields)) = zap_console(printed.as_bytes()) {
             self.0.push_text(head, 0);
@@ -133,7 +135,7 @@ impl Buffers {
         let message_key = MESSAGE_KEYS.iter().find(|key| record.get(key).bytes().is_some());
         let message = message_key.and_then(|key| record.get(key).bytes()).unwrap_or_default();
         let uncoloured = colour::strip(message);
-        let message = String::from_utf8_lossy(uncoloured.as_deref().unwrap_or(message));
+        let message = uncoloured.as_deref().unwrap_or(message).to_str_lossy();
         self.0.clear();
         self.0.push_value(message.as_bytes(), 0);
         let is_shown = |key: &[u8]| !is_one_of(key, skipped) && message_key.is_none_or(|name| name.as_bytes() != key);
@@ -167,21 +169,19 @@ impl Buffers {
             }
             (Value::Text(text), ..) if text.trim_ascii_end().contains(&b'\n') == multi_line => {
                 self.0.text.push(std::mem::replace(separator, b' '));
-                self.0.text.extend_from_slice(String::from_utf8_lossy(key).as_bytes());
+                self.0.text.extend_from_slice(key.to_str_lossy().as_bytes());
                 self.0.text.push(b'=');
-                self.0.push_value(String::from_utf8_lossy(text).as_bytes(), 0);
+                self.0.push_value(text.to_str_lossy().as_bytes(), 0);
             }
             _ => {}
         }
     }
 
     fn visit<T>(&mut self, printed: &str, time: Option<Stamp>, style: Style, visit: impl FnOnce(&Line<'_>) -> T) -> T {
-        let result = match str::from_utf8(&self.0.text) {
-            Ok(text) => visit(&Line { printed, text, values: Some(&self.0.values), time, style }),
-            Err(_) => {
-                visit(&Line { printed, text: &String::from_utf8_lossy(&self.0.text), values: Some(&[]), time, style })
-            }
-        };
+        let text = self.0.text.to_str_lossy();
+        // Replacing a byte moves the values after it.
+        let values = if matches!(text, Cow::Borrowed(_)) { &self.0.values[..] } else { &[] };
+        let result = visit(&Line { printed, text: &text, values: Some(values), time, style });
         if self.0.text.capacity() > KEPT_BUFFER_BYTES {
             self.0 = Unquoted::default();
         }
