@@ -28,7 +28,7 @@ match:
   # The deadline's words are cut short so that the anchor is the rare text before them.
   - '{_:p|P}od{_:text} {_:to be running|to be ready|to be Running|to be Ready|to become ready|to start|to come up|to run|start running|is not Running|is not running|running and ready|not ready}: {_:timed out|context deadline}'
   - '{_:p|P}od{_:text} {_:failed to start within|not ready after|not running after} {timeout:duration}: {_:timed out|context deadline}'
-  - 'starting pod {pod} in namespace {namespace}: timed out'
+  - 'starting pod {pod} in namespace {namespace}: timed out {_:waiting|while waiting} '
   - 'pods never started running'
 unless:
   # Settings and help texts.

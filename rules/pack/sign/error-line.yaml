@@ -18,7 +18,7 @@ match:
   - '{^}thread ''{_:text} panicked at '
   # Compilers
   - regex: '^error\[E\d+\]: '
-  - regex: '^\S+:\d+(?::\d+)?: (?:fatal )?error: '
+  - regex: '^\S+:\d+(?::\d+)?: (?:fatal error|error): '
   - regex: '^\S+(?::| -) error TS\d+: '
 examples:
   match:

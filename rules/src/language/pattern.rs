@@ -23,6 +23,8 @@ use crate::Fields;
 
 const MAX_WORD_BYTES: usize = 512;
 const MAX_TEXT_BYTES: usize = 4096;
+/// A shorter literal is in too many lines to turn any away.
+const MIN_TELLING_BYTES: usize = 4;
 const QUOTES: [char; 3] = ['"', '\'', '`'];
 
 #[derive(Debug)]
@@ -31,7 +33,7 @@ pub(crate) struct Pattern {
     pub parts: Vec<Part>,
     /// The first literal, where a search starts.
     pivot: Option<Sought>,
-    /// A longer literal further on, without which a search need not begin.
+    /// The longest literal further on, without which a search need not begin.
     longest: Option<Sought>,
 }
 
@@ -47,10 +49,8 @@ impl Pattern {
         let pivot =
             parts.iter().position(|part| matches!(part, Part::Literal(_))).map(|index| (index, OnceLock::new()));
         let length = |index: &usize| if let Part::Literal(text) = &parts[*index] { text.len() } else { 0 };
-        let longest = (0..parts.len())
-            .rev()
-            .max_by_key(length)
-            .filter(|longest| pivot.as_ref().is_some_and(|(first, _)| first != longest));
+        let later = pivot.as_ref().map_or(parts.len(), |(first, _)| first + 1)..parts.len();
+        let longest = later.rev().max_by_key(length).filter(|longest| length(longest) >= MIN_TELLING_BYTES);
         Ok(Pattern { source: source.to_owned(), longest: longest.map(|index| (index, OnceLock::new())), parts, pivot })
     }
 
@@ -129,6 +129,11 @@ impl Pattern {
             && match self.parts.first() {
                 Some(Part::Hole(_, Hole::Word)) => before.is_none_or(|byte| !is_word_byte(byte)),
                 Some(Part::Hole(_, Hole::Int | Hole::Duration)) => before.is_none_or(|byte| !byte.is_ascii_digit()),
+                // With no literal to seek, every offset comes here, and one byte turns most away.
+                Some(Part::Hole(_, Hole::OneOf(choices))) => {
+                    let next = text.as_bytes().get(start);
+                    choices.iter().any(|choice| choice.is_empty() || choice.as_bytes().first() == next)
+                }
                 _ => true,
             }
     }
