@@ -11,6 +11,7 @@ mod correlate;
 mod detect;
 mod fetcher;
 mod gaps;
+mod heap;
 mod loaded;
 mod membership;
 mod monitor;
@@ -54,6 +55,7 @@ const WATCH_INTERVAL: Duration = Duration::from_millis(20);
 
 /// Runs both stages until the service is stopping.
 pub fn run(config: &Config, service: &Service) -> Result<()> {
+    heap::return_large_blocks();
     run_with_progress(config, service, Arc::default())
 }
 
