@@ -1,7 +1,7 @@
 //! Keeps freed memory from counting against the container's limit.
 
 /// Left alone, glibc raises both thresholds to fit the largest block yet freed. Unpacked fetches then lie among
-/// long-lived state, and the holes that they leave stay resident: 35 MiB of them, with a million failing pods.
+/// long-lived state, and the holes that they leave stay resident.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 #[expect(unsafe_code)]
 pub fn return_large_blocks() {
