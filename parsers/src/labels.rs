@@ -8,7 +8,21 @@ use crate::workload_of;
 /// The one list of the labels. It passes their names to the macro `$define`.
 macro_rules! with_label_names {
     ($define:ident) => {
-        $define!(cluster, job, run, pull_request, namespace, workload, pod, container, node, image, origin);
+        $define!(
+            cluster,
+            job,
+            run,
+            pull_request,
+            commit,
+            url,
+            namespace,
+            workload,
+            pod,
+            container,
+            node,
+            image,
+            origin
+        );
     };
 }
 pub(crate) use with_label_names;
@@ -100,6 +114,10 @@ const RUNNER_LABELS: &[&str] = &[
     "actions-runner",
 ];
 const PULL_REQUEST_LABELS: &[&str] = &["prow_k8s_io_refs_pull", "pipelinesascode_tekton_dev_pull-request"];
+/// The pods of Prow and Jenkins carry no commit in their labels or annotations.
+const COMMIT_LABELS: &[&str] = &["job_runner_gitlab_com_sha", "pipelinesascode_tekton_dev_sha"];
+/// The run's own page.
+const URL_LABELS: &[&str] = &["job_runner_gitlab_com_url", "pipelinesascode_tekton_dev_log-url", "buildUrl"];
 
 impl<'a> Labels<'a> {
     /// Labels from named values such as Kafka headers: our own names, or a CI system's pod labels.
@@ -112,7 +130,7 @@ impl<'a> Labels<'a> {
         Labels { origin: self.origin.or(self.run.and(Some(ORIGIN_CI))), ..self }
     }
 
-    /// The job, run and pull request that a pod's labels name, and whether it is a CI system's.
+    /// What a pod's labels say of its run, and whether it is a CI system's.
     pub(crate) fn from_pod_labels(pairs: impl Iterator<Item = (&'a [u8], &'a str)> + Clone) -> Labels<'a> {
         let label = |names| best(pairs.clone(), names);
         let (workflow, plain_job) = (label(WORKFLOW_LABELS), label(PLAIN_JOB_LABELS));
@@ -126,6 +144,8 @@ impl<'a> Labels<'a> {
             job: job.or(workflow.or(plain_job).map(without_generated_suffix)),
             run: ci_run.or(plain_job),
             pull_request: label(PULL_REQUEST_LABELS),
+            commit: ci_run.and_then(|_| label(COMMIT_LABELS)),
+            url: ci_run.and_then(|_| label(URL_LABELS)),
             origin: if is_ci { Some(ORIGIN_CI) } else { plain_job.and(Some(ORIGIN_WORKLOAD)) },
             ..Labels::default()
         }
@@ -233,6 +253,32 @@ mod tests {
         assert_eq!(ci(&tekton), [Some("p"), Some("p-1"), None]);
         assert_eq!(ci(&[("workflows.argoproj.io/workflow", "soak-x7k2p")]), [Some("soak"), Some("soak-x7k2p"), None]);
         assert_eq!(ci(&[("job-name", "smoke-tests")]), [Some("smoke-tests"), Some("smoke-tests"), None]);
+    }
+
+    #[test]
+    fn a_runs_pod_names_its_commit_and_its_page() {
+        let of = |pairs: &[(&'static str, &'static str)]| {
+            let labels = Labels::from_pod_labels(pairs.iter().map(|(key, value)| (key.as_bytes(), *value)));
+            [labels.commit, labels.url].map(Option::unwrap_or_default)
+        };
+        let gitlab = [
+            ("job.runner.gitlab.com/id", "16"),
+            ("job.runner.gitlab.com/before_sha", "0a1b2c3"),
+            ("job.runner.gitlab.com/sha", "4d5e6f7"),
+            ("job.runner.gitlab.com/url", "https://gitlab.test/shop/-/jobs/16"),
+        ];
+        assert_eq!(of(&gitlab), ["4d5e6f7", "https://gitlab.test/shop/-/jobs/16"]);
+        let tekton = [
+            ("tekton.dev/pipelineRun", "p-1"),
+            ("pipelinesascode.tekton.dev/sha-url", "https://forge.test/commit/4d5e6f7"),
+            ("pipelinesascode.tekton.dev/sha", "4d5e6f7"),
+            ("pipelinesascode.tekton.dev/log-url", "https://console.test/p-1"),
+        ];
+        assert_eq!(of(&tekton), ["4d5e6f7", "https://console.test/p-1"]);
+        let jenkins = [("buildUrl", "https://jenkins.test/job/shop/18/"), ("runUrl", "job/shop/18/")];
+        assert_eq!(of(&jenkins), ["", "https://jenkins.test/job/shop/18/"]);
+        // A workload may note the build that made it.
+        assert_eq!(of(&jenkins[..1]), ["", ""]);
     }
 
     #[test]

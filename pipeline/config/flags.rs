@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::Args;
+use flakewatch_parsers::LABEL_NAMES;
 
 use super::Config;
 
@@ -31,7 +32,7 @@ impl RuleFlags {
 
 #[derive(Args)]
 pub struct LabelFlags {
-    /// Sets cluster, job, run or pull_request where records do not say
+    /// Sets cluster, job, run, pull_request, commit or url (the run's page) where records do not say
     #[arg(long = "label", env = "FLAKEWATCH_LABEL", value_name = "KEY=VALUE", value_parser = labels)]
     labels: Vec<Labels>,
 }
@@ -49,7 +50,13 @@ fn labels(text: &str) -> Result<Labels, &'static str> {
     let is_name = |key: &str| key.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_');
     let mut labels = Labels::new();
     for piece in text.split_terminator(',') {
-        match piece.split_once('=').filter(|(key, _)| labels.is_empty() || is_name(key)) {
+        let starts_pair = |key: &str| match labels.last() {
+            None => true,
+            // An address may have pairs of its own.
+            Some((last, _)) if last == "url" => LABEL_NAMES.contains(&key),
+            Some(_) => is_name(key),
+        };
+        match piece.split_once('=').filter(|(key, _)| starts_pair(key)) {
             Some((key, value)) => labels.push((key.to_owned(), value.to_owned())),
             None => labels.last_mut().ok_or("write it as KEY=VALUE")?.1.extend([",", piece]),
         }

@@ -47,8 +47,9 @@ pub fn origin(alert: &Alert) -> Option<String> {
     let is_path = |name: &str, value: &str| name == "run" && alert.source.file.as_deref() == Some(value);
     // A CI system's pod belongs to its job, and a lone pod to nothing.
     let is_shown = |name: &str| match name {
-        "origin" => false,
+        "origin" | "url" => false,
         "workload" => workload(alert).is_some() && alert.source.labels.workload != alert.source.labels.pod,
+        "commit" => alert.source.is_ci(),
         "image" => !alert.source.is_ci(),
         _ => true,
     };

@@ -19,6 +19,13 @@ fn flags_beat_variables_which_beat_the_file() {
 }
 
 #[test]
+fn the_commit_and_the_runs_page_reach_the_alert_whole() {
+    let url = format!("https://ci.test/runs?id=7,attempt=2&trace={}", "a".repeat(300));
+    let scan = Folder::new().pipe(&format!("scan --format json --label url={url},commit=4d5e6f7"), FLAKE);
+    assert_eq!([scan.column("/source/url"), scan.column("/source/commit")].concat(), [&url, "4d5e6f7"]);
+}
+
+#[test]
 fn a_mistake_is_reported_with_its_place_and_a_way_forward() {
     let folder = Folder::new();
     for (yaml, place, help) in [

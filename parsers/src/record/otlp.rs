@@ -28,6 +28,8 @@ fn labels_of<'a>(resource: &'a Value<'_>) -> Labels<'a> {
         job: resource.get("cicd.pipeline.name").name(),
         run: resource.get("cicd.pipeline.run.id").name(),
         pull_request: resource.get("vcs.change.id").name(),
+        commit: resource.get("vcs.ref.head.revision").name(),
+        url: resource.get("cicd.pipeline.run.url.full").name(),
         namespace: resource.get("k8s.namespace.name").name(),
         pod: resource.get("k8s.pod.name").name(),
         container: resource.get("k8s.container.name").name(),

@@ -7,6 +7,7 @@ use crate::{Id, Source, printable, stable_hash};
 
 pub(super) const MAX_LABEL_BYTES: usize = 253;
 const MAX_PATH_BYTES: usize = 4096;
+const MAX_URL_BYTES: usize = 2048;
 
 #[derive(Clone, Debug)]
 pub enum Origin {
@@ -58,7 +59,10 @@ pub(super) fn labels_of_key(key: &[u8]) -> Labels<'_> {
 
 /// `labels` as alerts show them: printable, and of a bounded length.
 pub(crate) fn shown_labels(labels: Labels<'_>) -> OwnedLabels {
-    labels.map(|text| printable(&text[..text.floor_char_boundary(MAX_LABEL_BYTES)]).into_owned())
+    // The start of an address leads to another page, so one that is too long is left out.
+    let url = labels.url.filter(|url| url.len() <= MAX_URL_BYTES).map(|url| printable(url).into_owned());
+    let cut = |text: &&str| printable(&text[..text.floor_char_boundary(MAX_LABEL_BYTES)]).into_owned();
+    OwnedLabels { url, ..Labels { url: None, ..labels }.map(cut) }
 }
 
 /// An origin, with what is true of all its records.
