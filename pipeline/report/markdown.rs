@@ -84,6 +84,7 @@ fn section(entry: &Entry<'_>, with_advice: bool, with_evidence: bool) -> String 
     item("At", wording::position(alert).as_deref().map(code));
     item("From", wording::origin(alert).as_deref().map(code));
     item("Seen", wording::occurrence(alert));
+    item("Log", alert.url.as_deref().map(link));
     entry.suspects.iter().for_each(|suspect| item("Suspect", Some(code(&suspect.summary))));
     item(if alert.regression { "Regression of" } else { "Known issue" }, alert.known_issue.as_deref().map(link));
     item("Owner", alert.owner.as_deref().map(code));
@@ -130,7 +131,7 @@ pub fn prose(text: &str) -> String {
     escaped
 }
 
-/// A URL from a rule or the configuration.
+/// A URL from a rule, the configuration or a label.
 fn link(url: &str) -> String {
     let is_plain = url.bytes().all(|byte| byte.is_ascii_graphic() && !b"<>`".contains(&byte));
     if is_plain && (url.starts_with("https://") || url.starts_with("http://")) { format!("<{url}>") } else { code(url) }

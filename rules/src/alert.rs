@@ -41,6 +41,9 @@ pub struct Alert {
     pub outcome: Option<Outcome>,
     /// How often the test was tried.
     pub attempts: Option<u32>,
+    /// Where its log can be read.
+    #[serde(default)]
+    pub url: Option<String>,
     /// Equal for the same failure in other runs, pods and namespaces.
     pub fingerprint: Id,
     /// Matching lines or blocks.
@@ -84,9 +87,9 @@ impl Alert {
         self.status == Status::Firing && self.severity == Severity::Error
     }
 
-    /// This alert as it is before mutes and known issues are applied.
+    /// This alert as it is before the configuration's policy is applied.
     pub(crate) fn without_policy(self) -> Alert {
-        Alert { muted: false, mute_reason: None, known_issue: None, owner: None, regression: false, ..self }
+        Alert { url: None, muted: false, mute_reason: None, known_issue: None, owner: None, regression: false, ..self }
     }
 }
 
@@ -253,9 +256,9 @@ impl Serialize for Id {
 impl<'de> Deserialize<'de> for Id {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Id, D::Error> {
         let text = String::deserialize(deserializer)?;
-        u64::from_str_radix(&text, 16)
-            .map(Id)
-            .map_err(|_| serde::de::Error::custom(format!("`{text}` is not 16 hex digits")))
+        u64::from_str_radix(&text, 16).map(Id).map_err(|_| {
+            serde::de::Error::custom(format!("`{text}` is not 16 hex digits, such as \"5b1e0c7a90d3f412\""))
+        })
     }
 }
 

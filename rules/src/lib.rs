@@ -11,6 +11,7 @@
 mod alert;
 mod batch;
 mod correlate;
+mod deadline;
 mod detect;
 mod event;
 mod examples;
@@ -18,6 +19,7 @@ mod explain;
 mod explanation;
 mod fingerprint;
 mod language;
+mod log_url;
 mod mask;
 mod policy;
 mod prefilter;
@@ -47,6 +49,7 @@ pub use language::diagnostic::{Diagnostic, parse_yaml};
 pub use language::load::{RuleChanges, RuleFile};
 pub use language::spec::{Adjustment, RuleSpec, Span};
 pub use language::suggest::suggestion;
+pub use log_url::LogUrl;
 pub use policy::{KnownIssue, Mute, Policy};
 pub use prefilter::Prefilter;
 pub use redact::{Redactor, printable, shortened};
@@ -62,4 +65,4 @@ fn stable_hash<'a>(parts: impl IntoIterator<Item = &'a str>) -> u64 {
 }
 
 /// A pattern in which `*` stands for any text. Tests' names hold question marks, so NUL has that one's meaning.
-type Wildcards = wildmatch::WildMatchPattern<'*', '\0'>;
+pub type Wildcards = wildmatch::WildMatchPattern<'*', '\0'>;

@@ -142,12 +142,16 @@ impl Ledger {
         due.truncate(BATCH_ALERTS);
         let through = due.last()?.0.change;
         let alerts = due.into_iter().map(|(set, alert)| {
-            json!({
+            let mut body = json!({
                 "labels": set.labels,
                 "annotations": payload::annotations(alert),
                 "startsAt": timestamp(set.started_ms),
                 "endsAt": timestamp(set.ended_ms.unwrap_or(now_ms + LIFETIME_MS)),
-            })
+            });
+            if let Some(url) = &alert.url {
+                body["generatorURL"] = url.as_str().into();
+            }
+            body
         });
         Some(Batch { alerts: alerts.collect(), through })
     }

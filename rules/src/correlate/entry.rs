@@ -286,6 +286,7 @@ impl Entry {
             suite: self.suite.name().map(str::to_owned),
             outcome: self.outcome(),
             attempts: sample.test.as_ref().map(|_| self.attempts.most.max(1)),
+            url: None,
             fingerprint: fingerprint_of(sample, rule),
             count: self.count(),
             first_seen: timestamp(seen.first),

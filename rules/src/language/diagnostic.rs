@@ -41,6 +41,9 @@ impl Diagnostic {
 
     fn from_yaml(file: &str, error: &serde_saphyr::Error) -> Self {
         let place = error.location().map(|place| (place.line() as usize, place.column() as usize));
+        if let serde_saphyr::Error::InvalidScalar { ty, .. } = error.without_snippet() {
+            return Diagnostic { place, ..Diagnostic::new(file, format!("this value must be {}", form_of(ty))) };
+        }
         let text = error.without_snippet().to_string();
         let message = text.rsplit_once(" at line ").map_or(&*text, |(message, _)| message);
         let Some((fault, choices)) =
@@ -52,6 +55,14 @@ impl Diagnostic {
         let help = suggestion(fault.split('`').nth(1).unwrap_or(""), choices.filter(|word| !["", "or"].contains(word)));
         let fault = fault.replace("unknown field", "unknown key").replace("unknown variant", "unknown value");
         Diagnostic { place, ..Diagnostic::new(file, fault).with_help(help) }
+    }
+}
+
+/// How to write a value of the type that the YAML reader names.
+fn form_of(type_name: &str) -> &str {
+    match type_name {
+        "u8" | "u16" | "u32" | "u64" | "usize" => "a whole number such as 2000, in plain digits with no unit or quotes",
+        _ => type_name,
     }
 }
 
