@@ -60,6 +60,11 @@ impl<'a> LineReader<'a> {
         LineReader { reader, ends, read_bytes: READ_BYTES, buffer, start: 0, end: 0, ending: None }
     }
 
+    /// Makes chunks smaller.
+    pub fn reading_at_most(self, read_bytes: usize) -> Self {
+        LineReader { read_bytes, ..self }
+    }
+
     pub fn next_chunk(&mut self) -> io::Result<Option<Chunk<'_>>> {
         let (length, dropped_bytes) = match self.split(&mut |_| {}) {
             Split::Lines(length) => (length, 0),
@@ -177,8 +182,8 @@ impl FollowedChunk {
         // One long line must not cost its memory for good.
         self.buffer.truncate(2 * FOLLOWED_READ_BYTES);
         self.buffer.shrink_to(2 * FOLLOWED_READ_BYTES);
-        let mut reader = LineReader::new(file, LineEnds::OnlyLineFeed, &mut self.buffer);
-        reader.read_bytes = FOLLOWED_READ_BYTES;
+        let mut reader =
+            LineReader::new(file, LineEnds::OnlyLineFeed, &mut self.buffer).reading_at_most(FOLLOWED_READ_BYTES);
         // A short read does not yet show that the end is reached.
         while reader.end < FOLLOWED_READ_BYTES && reader.ending.is_none() {
             reader.end += reader.read_at(reader.end, FOLLOWED_READ_BYTES - reader.end);

@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 
 use crate::config::{Config, KafkaFlags, LabelFlags, RuleFlags, StartFrom};
+use crate::report::AlertFormat;
 use crate::service::Service;
 use crate::{follow, kafka};
 
@@ -13,8 +14,8 @@ use crate::{follow, kafka};
 pub struct Args {
     #[command(flatten)]
     kafka: KafkaFlags,
-    /// A log topic
-    #[arg(long = "topic", env = "FLAKEWATCH_TOPIC", value_name = "NAME", num_args = 1.., value_delimiter = ',')]
+    /// A log topic. A quoted glob such as 'logs-*' takes in topics as they are made
+    #[arg(long = "topic", env = "FLAKEWATCH_TOPIC", value_name = "NAME|GLOB", num_args = 1.., value_delimiter = ',')]
     topics: Vec<String>,
     /// The consumer group. Internal topics are named after it [default: flakewatch]
     #[arg(long, env = "FLAKEWATCH_GROUP", value_name = "NAME")]
@@ -22,9 +23,12 @@ pub struct Args {
     /// Where a new group begins: oldest, now, or a duration ago such as 2h [default: oldest]
     #[arg(long, env = "FLAKEWATCH_START_FROM", value_name = "WHEN")]
     start_from: Option<StartFrom>,
-    /// Follow these files in place of Kafka topics, as a sidecar
+    /// Follow these files in place of Kafka topics, as a sidecar; `-` is standard input
     #[arg(long, env = "FLAKEWATCH_FOLLOW", value_name = "GLOB", num_args = 1.., value_delimiter = ',')]
     follow: Vec<String>,
+    /// How --follow prints alerts [default: json]
+    #[arg(long, value_enum)]
+    format: Option<AlertFormat>,
     /// Where the sidecar keeps its checkpoint
     #[arg(long, env = "FLAKEWATCH_STATE_DIR", value_name = "DIR")]
     state_dir: Option<PathBuf>,
@@ -47,13 +51,16 @@ pub struct Args {
 }
 
 pub fn execute(args: Args, mut config: Config) -> Result<ExitCode> {
+    let format = args.format;
     args.apply(&mut config)?;
     let (has_topics, has_files) = (!config.kafka.topics.is_empty(), !config.follow.is_empty());
     ensure!(has_topics || has_files, "there is nothing to read; give --brokers HOSTS --topic NAME, or --follow GLOB");
     ensure!(!(has_topics && has_files), "one process reads either topics or files; give --topic or --follow, not both");
     ensure!(has_files || config.kafka.brokers.is_some(), "no Kafka brokers are set; give --brokers HOST:PORT");
+    ensure!(has_files || format.is_none(), "--format is for --follow; `flakewatch tail` prints the alerts on Kafka");
+    let format = format.unwrap_or(AlertFormat::Json);
     let service = Service::start(&config)?;
-    let result = if has_files { follow::run(&config, &service) } else { kafka::run(&config, &service) };
+    let result = if has_files { follow::run(&config, format, &service) } else { kafka::run(&config, &service) };
     service.shut_down();
     result.map(|()| ExitCode::SUCCESS)
 }

@@ -2,6 +2,7 @@
 
 mod flags;
 mod setup;
+mod topic_labels;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -9,11 +10,12 @@ use std::str::FromStr;
 
 use anyhow::{Context, Result, bail};
 use flakewatch_parsers::{FieldMapping, Format};
-use flakewatch_rules::{Adjustment, KnownIssue, Mute, RuleFile, Span, parse_yaml};
+use flakewatch_rules::{Adjustment, KnownIssue, LogUrl, Mute, RuleFile, Span, parse_yaml};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub use flags::{KafkaFlags, LabelFlags, RuleFlags};
+pub use topic_labels::TopicLabels;
 
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -35,6 +37,8 @@ pub struct Config {
     pub alertmanager: AlertmanagerConfig,
     pub mutes: Vec<Mute>,
     pub known_issues: Vec<KnownIssue>,
+    /// Templates of the links from alerts to their logs. The first that fits is used.
+    pub log_urls: Vec<LogUrl>,
     /// Regexes of further secrets. Their groups are removed, or all of the match if they have none.
     pub redact: Vec<String>,
     /// What all buffers and state may hold together.
@@ -51,8 +55,10 @@ pub struct Config {
 pub struct KafkaConfig {
     /// HOST:PORT, several joined by commas.
     pub brokers: Option<String>,
-    /// The log topics.
+    /// The log topics. `*` is a wildcard.
     pub topics: Vec<String>,
+    /// Like `labels`, by a topic's name or a glob. A `*` in a value stands for what the glob's matched.
+    pub topic_labels: BTreeMap<String, BTreeMap<String, String>>,
     pub group: String,
     pub alerts_topic: String,
     /// Where a new group begins: `oldest`, `now`, or a duration ago.
@@ -117,6 +123,7 @@ impl Default for Config {
             alertmanager: AlertmanagerConfig::default(),
             mutes: Vec::new(),
             known_issues: Vec::new(),
+            log_urls: Vec::new(),
             redact: Vec::new(),
             memory_mib: 128,
             file: None,
@@ -130,6 +137,7 @@ impl Default for KafkaConfig {
         KafkaConfig {
             brokers: None,
             topics: Vec::new(),
+            topic_labels: BTreeMap::new(),
             group: "flakewatch".into(),
             alerts_topic: "flakewatch.alerts".into(),
             start_from: StartFrom::default(),
@@ -158,14 +166,14 @@ impl Config {
         Ok(Config { file: Some(RuleFile::new(name, yaml)), ..documents.pop().unwrap_or_default() })
     }
 
-    /// This configuration with the rules, mutes and known issues that its file has now.
+    /// This configuration with the rules and the policy that its file has now.
     pub fn reloaded(&self) -> Result<Config> {
         let Some(file) = &self.file else { return Ok(self.clone()) };
-        let Config { mut rules, mutes, known_issues, file, .. } = Config::load(Some(Path::new(&*file.name)))?;
+        let Config { mut rules, mutes, known_issues, log_urls, file, .. } = Config::load(Some(Path::new(&*file.name)))?;
         if self.rule_paths_are_fixed {
             rules.paths = self.rules.paths.clone();
         }
-        Ok(Config { rules, mutes, known_issues, file, ..self.clone() })
+        Ok(Config { rules, mutes, known_issues, log_urls, file, ..self.clone() })
     }
 
     pub fn memory_bytes(&self) -> usize {

@@ -1,5 +1,6 @@
 //! What a configuration compiles to: rules, policy and the engine's settings.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -12,7 +13,7 @@ use flakewatch_rules::{
 use jiff::tz::TimeZone;
 use walkdir::WalkDir;
 
-use super::Config;
+use super::{Config, TopicLabels};
 
 impl Config {
     pub fn setup(&self) -> Result<Setup> {
@@ -25,9 +26,13 @@ impl Config {
         let rules = RuleSet::load(&changes).map_err(|errors| {
             anyhow!(errors.iter().map(Diagnostic::to_string).collect::<Vec<_>>().join("\nerror: "))
         })?;
+        Ok(Setup { rules: Arc::new(rules), policy: self.policy()? })
+    }
+
+    pub fn policy(&self) -> Result<Policy> {
         let policy = Policy::new(self.mutes.clone(), self.known_issues.clone())
-            .map_err(|(message, text)| self.diagnostic(message, &[&text]))?;
-        Ok(Setup { rules: Arc::new(rules), policy })
+            .and_then(|policy| policy.with_log_urls(self.log_urls.clone()));
+        Ok(policy.map_err(|(message, text)| self.diagnostic(message, &[&text]))?)
     }
 
     /// The user's rule files as they are now.
@@ -58,8 +63,18 @@ impl Config {
 
     /// What `labels` says of every source.
     pub fn source_labels(&self) -> Result<OwnedLabels> {
-        self.check_names("labels", self.labels.keys(), LABEL_NAMES)?;
-        Ok(OwnedLabels::from_fn(|name| self.labels.get(name).filter(|value| !value.is_empty()).cloned()))
+        self.checked_labels("labels", &self.labels)
+    }
+
+    pub fn topic_labels(&self) -> Result<TopicLabels> {
+        let entries = self.kafka.topic_labels.iter();
+        let entries = entries.map(|(glob, labels)| Ok((glob.clone(), self.checked_labels("topic_labels", labels)?)));
+        Ok(TopicLabels::new(entries.collect::<Result<_>>()?, self.source_labels()?))
+    }
+
+    fn checked_labels(&self, key: &str, labels: &BTreeMap<String, String>) -> Result<OwnedLabels> {
+        self.check_names(key, labels.keys(), LABEL_NAMES)?;
+        Ok(OwnedLabels::from_fn(|name| labels.get(name).filter(|value| !value.is_empty()).cloned()))
     }
 
     pub fn detector_settings(&self) -> Result<DetectorSettings> {

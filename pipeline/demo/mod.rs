@@ -16,7 +16,7 @@ use flakewatch_parsers::Labels;
 use flakewatch_rules::{Alert, Id, Report, RunRecord, Status};
 use rdkafka::mocking::MockCluster;
 
-use crate::config::{AlertmanagerConfig, Config, KafkaConfig, RuleFlags};
+use crate::config::{AlertmanagerConfig, Config, KafkaConfig, RuleFlags, StartFrom};
 use crate::kafka::{self, AlertReader, Item, Progress, Topics};
 use crate::service::{Service, now_ms};
 use crate::{report, scan, triage};
@@ -93,7 +93,7 @@ fn show(paths: &[PathBuf], serve: bool, config: &Config, service: &Service, prog
     let page = serve
         .then(|| triage::spawn_ui(config, PAGE_ADDRESS).or_else(|_| triage::spawn_ui(config, ANY_PORT)))
         .transpose()?;
-    let reader = AlertReader::new(&config.kafka, true, true)?;
+    let reader = AlertReader::new(&config.kafka, StartFrom::Oldest, true)?;
     let mut results = Results { reader, service, alerts: BTreeMap::new(), runs: BTreeMap::new() };
     let mut shipper = Shipper::new(config.kafka.brokers.as_deref().unwrap_or_default(), LOG_TOPIC)?;
     let matches = Topics::new(&config.kafka).matches.name;

@@ -1,4 +1,4 @@
-//! What the sidecar asks of its input and of its sinks. Each keeps its own part of the checkpoint.
+//! What the sidecar asks of its inputs and of its sinks. Each keeps its own part of the checkpoint.
 
 use std::time::Instant;
 
@@ -11,13 +11,18 @@ use crate::live::Engine;
 pub trait Input {
     /// Feeds the engine for a short while, or until it is full. If that caught up with the writers, returns a time by
     /// which all that they had written is now read.
-    fn read(&mut self, engine: &mut Engine) -> Option<i64>;
+    fn read(&mut self, engine: &mut Engine) -> Result<Option<i64>>;
+
+    /// Whether nothing more can come.
+    fn has_ended(&self) -> bool {
+        false
+    }
 
     /// The process is stopping, so from now on `read` takes what is there and waits for nothing.
     fn hurry(&mut self);
 
-    /// The writers have ended: takes their unfinished lines, and closes open blocks.
-    fn finish(&mut self, engine: &mut Engine);
+    /// Takes unfinished lines, and closes open blocks. Returns whether the writers can be taken to have ended.
+    fn finish(&mut self, engine: &mut Engine) -> bool;
 
     fn save(&self, checkpoint: &mut Checkpoint);
 

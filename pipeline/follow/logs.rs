@@ -66,12 +66,12 @@ struct Round {
 }
 
 impl Input for FollowedLogs {
-    fn read(&mut self, engine: &mut Engine) -> Option<i64> {
+    fn read(&mut self, engine: &mut Engine) -> Result<Option<i64>> {
         let mut round = self.unfinished_round.take().unwrap_or_else(|| self.begin_round(engine));
         while let Some(path) = round.waiting.front() {
             if engine.is_full() {
                 self.unfinished_round = Some(round);
-                return None;
+                return Ok(None);
             }
             let has_more = self.read_chunk(path, engine);
             round.chunks_read += 1;
@@ -82,7 +82,7 @@ impl Input for FollowedLogs {
                 round.chunks_read = 0;
             }
         }
-        (!round.is_any_behind).then_some(round.began_ms)
+        Ok((!round.is_any_behind).then_some(round.began_ms))
     }
 
     fn hurry(&mut self) {
@@ -90,12 +90,14 @@ impl Input for FollowedLogs {
         (self.is_in_hurry, self.unfinished_round, self.next_look) = (true, None, Instant::now());
     }
 
-    fn finish(&mut self, engine: &mut Engine) {
+    fn finish(&mut self, engine: &mut Engine) -> bool {
         for (path, mut log) in std::mem::take(&mut self.by_path) {
             self.finish_log(&mut log, engine);
             log.let_go();
             self.by_path.insert(path, log);
         }
+        // A sidecar is stopped after the containers that it follows.
+        true
     }
 
     fn save(&self, checkpoint: &mut Checkpoint) {

@@ -50,7 +50,7 @@ struct Queued {
 pub struct Outbox {
     publisher: Arc<Publisher>,
     service: Service,
-    /// A running attempt to create the topics.
+    /// A running attempt to create the topics, or to learn why they refused a record.
     creating_topics: Option<JoinHandle<Result<()>>>,
     /// By place, which counts arrivals.
     queue: BTreeMap<u64, Queued>,
@@ -89,7 +89,10 @@ impl Outbox {
 
     fn create_topics(&mut self) {
         let publisher = self.publisher.clone();
-        self.creating_topics = Some(thread::spawn(move || publisher.ensure_topics(TOPICS_TIMEOUT)));
+        self.creating_topics = Some(thread::spawn(move || {
+            publisher.ensure_topics(TOPICS_TIMEOUT)?;
+            publisher.learn_size_limit().map(drop)
+        }));
     }
 
     fn add(&mut self, result: Unsent) {

@@ -1,4 +1,4 @@
-//! Prints alerts on stdout, one JSON object a line.
+//! Prints alerts on stdout.
 //!
 //! A thread does the writing, so that a reader that has stopped holds up neither detection nor SIGTERM.
 
@@ -16,6 +16,7 @@ use tracing::warn;
 use super::checkpoint::Checkpoint;
 use super::edges::Sink;
 use super::reasons::STDOUT_BACKLOG;
+use crate::report::AlertFormat;
 use crate::service::Service;
 
 /// A reader that has taken nothing for this long no longer slows the reading down.
@@ -35,15 +36,9 @@ pub struct Printer {
     service: Service,
 }
 
-fn print(alert: &Alert) -> io::Result<()> {
-    // One write a line, so that a kill leaves no half of one.
-    let mut line = serde_json::to_vec(alert)?;
-    line.push(b'\n');
-    io::stdout().write_all(&line)
-}
-
 impl Printer {
-    pub fn new(service: &Service, budget_bytes: usize) -> Printer {
+    pub fn new(format: AlertFormat, service: &Service, budget_bytes: usize) -> Printer {
+        let print = move |alert: &Alert| io::stdout().write_all(&format.render(alert)?);
         let (to_writer, alerts) = mpsc::channel::<Arc<Alert>>();
         let (from_writer, receipts) = mpsc::channel();
         thread::spawn(move || alerts.iter().try_for_each(|alert| from_writer.send(print(&alert))));

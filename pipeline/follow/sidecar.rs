@@ -1,4 +1,4 @@
-//! The sidecar as a worker: one input, the whole engine, any sinks, and a checkpoint of them all.
+//! The sidecar as a worker: any inputs, the whole engine, any sinks, and a checkpoint of them all.
 //!
 //! Alerts are written to the checkpoint before they are published. A crash can then repeat a
 //! revision word for word, but can neither lose one nor give its number to other content. The
@@ -26,8 +26,8 @@ const PUBLISH_PERIOD: Duration = Duration::from_millis(200);
 const LAST_READ: Duration = Duration::from_secs(20);
 const LAST_FLUSH: Duration = Duration::from_secs(5);
 
-pub struct Sidecar<I> {
-    input: I,
+pub struct Sidecar {
+    inputs: Vec<Box<dyn Input>>,
     engine: Engine,
     sinks: Vec<Box<dyn Sink>>,
     state_dir: Option<StateDir>,
@@ -40,17 +40,17 @@ pub struct Sidecar<I> {
     cannot_save: bool,
 }
 
-impl<I: Input> Sidecar<I> {
+impl Sidecar {
     /// Goes on from the checkpoint, if there is one.
     pub fn start(
-        input: I,
+        inputs: Vec<Box<dyn Input>>,
         engine: Engine,
         sinks: Vec<Box<dyn Sink>>,
         state_dir: Option<StateDir>,
         service: &Service,
-    ) -> Result<Sidecar<I>> {
+    ) -> Result<Sidecar> {
         let mut sidecar = Sidecar {
-            input,
+            inputs,
             engine,
             sinks,
             state_dir,
@@ -83,7 +83,7 @@ impl<I: Input> Sidecar<I> {
                 restored => restored?,
             }
         }
-        self.input.resume(&mut checkpoint)?;
+        self.inputs.iter_mut().try_for_each(|input| input.resume(&mut checkpoint))?;
         for sink in &mut self.sinks {
             sink.resume(&mut checkpoint);
         }
@@ -126,7 +126,7 @@ impl<I: Input> Sidecar<I> {
                 checkpoint.correlator.insert(key, json);
             }
         }
-        self.input.save(&mut checkpoint);
+        self.inputs.iter().for_each(|input| input.save(&mut checkpoint));
         for sink in &self.sinks {
             sink.save(&mut checkpoint);
         }
@@ -143,7 +143,7 @@ impl<I: Input> Sidecar<I> {
     }
 }
 
-impl<I: Input> Worker for Sidecar<I> {
+impl Worker for Sidecar {
     const IDLE_WAIT: Duration = Duration::from_millis(200);
 
     fn set_setup(&mut self, setup: &Arc<Setup>) {
@@ -156,7 +156,12 @@ impl<I: Input> Worker for Sidecar<I> {
             thread::sleep(PAUSE);
             return Ok(InputState::Paused);
         }
-        self.caught_up_to_ms = self.input.read(&mut self.engine);
+        let times: Result<Vec<_>> = self.inputs.iter_mut().map(|input| input.read(&mut self.engine)).collect();
+        // `None` is the least.
+        self.caught_up_to_ms = times?.into_iter().min().flatten();
+        if self.inputs.iter().all(|input| input.has_ended()) {
+            self.service.stop();
+        }
         Ok(if self.caught_up_to_ms.is_some() { InputState::CaughtUp } else { InputState::Behind })
     }
 
@@ -175,14 +180,16 @@ impl<I: Input> Worker for Sidecar<I> {
 
     /// A test's failure is in its last lines, so those are read before anything is closed.
     fn begin_stop(&mut self) -> Duration {
-        self.input.hurry();
+        self.inputs.iter_mut().for_each(|input| input.hurry());
         LAST_READ
     }
 
     fn finish(&mut self, input: InputState) -> Result<()> {
         if input == InputState::CaughtUp {
-            self.input.finish(&mut self.engine);
-            self.engine.correlator.end_input(now_ms());
+            let ends: Vec<bool> = self.inputs.iter_mut().map(|input| input.finish(&mut self.engine)).collect();
+            if !ends.contains(&false) {
+                self.engine.correlator.end_input(now_ms());
+            }
         } else {
             warn!("stopping before the end of the files; with --state-dir the next start reads the rest");
         }

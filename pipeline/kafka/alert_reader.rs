@@ -15,7 +15,7 @@ use super::client::{Connection, Context, Settings};
 use super::cluster::{self, Partition};
 use super::topics::{self, Topics};
 use super::trouble::{self, Failure};
-use crate::config::KafkaConfig;
+use crate::config::{KafkaConfig, StartFrom};
 
 const SCHEMA: u32 = 1;
 const QUEUE_BYTES: usize = 4 << 20;
@@ -38,7 +38,7 @@ pub struct AlertReader {
 
 impl AlertReader {
     /// Fails if no broker answers. A topic that is missing is waited for.
-    pub fn new(config: &KafkaConfig, from_beginning: bool, with_runs: bool) -> Result<AlertReader> {
+    pub fn new(config: &KafkaConfig, from: StartFrom, with_runs: bool) -> Result<AlertReader> {
         let Topics { alerts, runs, .. } = Topics::new(config);
         topics::check_name(&alerts.name)?;
         // librdkafka wants a group's name even where it joins none.
@@ -48,12 +48,13 @@ impl AlertReader {
             [Some(alerts), with_runs.then_some(runs)].into_iter().flatten().map(|topic| (topic.name, 0)).collect();
         let mut reader =
             AlertReader { consumer, topics, behind: HashMap::new(), looked_at: Instant::now(), outage: None };
-        reader.add_partitions(if from_beginning { Offset::Beginning } else { Offset::End })?;
+        let starts = reader.add_partitions(from)?;
         if let (name, 0) = &reader.topics[0] {
             tracing::warn!("topic {name} does not exist yet; `flakewatch run` creates it");
         }
-        if from_beginning {
+        if from != StartFrom::Now {
             reader.mark_end()?;
+            reader.behind.retain(|partition, end| starts.get(partition).is_none_or(|start| start < end));
         }
         Ok(reader)
     }
@@ -84,7 +85,7 @@ impl AlertReader {
             }
         }
         if self.looked_at.elapsed() >= LOOK_FOR_PARTITIONS_EVERY {
-            self.outage = self.add_partitions(Offset::Beginning).err().map(|error| {
+            self.outage = self.add_partitions(StartFrom::Oldest).err().map(|error| {
                 let context = self.consumer.context();
                 format!("cannot read Kafka at {}, still trying: {error:#}{}", context.brokers(), context.reason())
             });
@@ -115,18 +116,21 @@ impl AlertReader {
         Ok(())
     }
 
-    fn add_partitions(&mut self, from: Offset) -> Result<()> {
+    /// Returns where the new ones start.
+    fn add_partitions(&mut self, from: StartFrom) -> Result<HashMap<Partition, i64>> {
+        let mut starts = HashMap::new();
         for (name, known) in &mut self.topics {
             let count = cluster::partition_count(&self.consumer, name)?.unwrap_or(0);
             if count > *known {
                 let added: Vec<_> = Partition::all(name, count).skip(*known).collect();
-                let offsets = cluster::offsets_at(&self.consumer, &added, from)?;
-                let starts = cluster::list(added.iter().zip(offsets.into_iter().map(Offset::Offset)))?;
-                self.consumer.incremental_assign(&starts)?;
+                let offsets = cluster::starts(&self.consumer, &added, from)?;
+                let list = cluster::list(added.iter().zip(offsets.iter().copied().map(Offset::Offset)))?;
+                self.consumer.incremental_assign(&list)?;
+                starts.extend(added.into_iter().zip(offsets));
                 *known = count;
             }
         }
-        Ok(())
+        Ok(starts)
     }
 }
 

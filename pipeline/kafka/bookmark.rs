@@ -9,7 +9,6 @@ use super::client::Context;
 use super::cluster::{self, Partition};
 use super::trouble::Failure;
 use crate::config::StartFrom;
-use crate::service::now_ms;
 
 const PREFIX: &str = "flakewatch";
 const VERSION: u32 = 1;
@@ -97,15 +96,10 @@ impl std::error::Error for NewerBookmark {}
 /// comes second cannot undo the work of the first.
 pub fn start_new_group(outsider: &BaseConsumer<Context>, partitions: &[Partition], from: StartFrom) -> Result<()> {
     let is_new = cluster::committed(outsider, partitions)?.iter().all(Option::is_none);
-    let at = match from {
-        StartFrom::Now if is_new => Offset::End,
-        StartFrom::Ago(span) if is_new => Offset::Offset(now_ms().saturating_sub(span.ms).max(0)),
-        _ => return Ok(()),
-    };
-    let ends = cluster::offsets_at(outsider, partitions, Offset::End)?;
-    let found = cluster::offsets_at(outsider, partitions, at)?;
-    let starts = found.into_iter().zip(ends).map(|(found, end)| Bookmark::at(if found < 0 { end } else { found }));
-    let starts: Vec<Bookmark> = starts.collect();
+    if !is_new || from == StartFrom::Oldest || partitions.is_empty() {
+        return Ok(());
+    }
+    let starts: Vec<Bookmark> = cluster::starts(outsider, partitions, from)?.into_iter().map(Bookmark::at).collect();
     match outsider.commit(&offsets(partitions.iter().zip(&starts))?, CommitMode::Sync).map_err(Failure::from) {
         Ok(()) => Ok(()),
         Err(Failure {

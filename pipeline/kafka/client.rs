@@ -19,6 +19,7 @@ use rdkafka::error::{KafkaError, RDKafkaErrorCode};
 use rdkafka::message::{DeliveryResult, Message};
 use rdkafka::producer::ProducerContext;
 
+use super::size_limit::TooLarge;
 use super::trouble;
 use crate::config::KafkaConfig;
 use crate::service::{lock, now_ms};
@@ -163,7 +164,13 @@ impl Connection {
     }
 
     pub fn context(&self) -> Context {
-        Context { connection: self.clone(), reason: Mutex::default(), failed_deliveries: AtomicU64::new(0) }
+        let (reason, failed_deliveries, too_large) = Default::default();
+        Context { connection: self.clone(), reason, failed_deliveries, too_large }
+    }
+
+    /// What a producer refuses to send more than.
+    pub fn largest_message(&self) -> usize {
+        self.properties.get("message.max.bytes").and_then(|text| text.parse().ok()).unwrap_or(MAX_MESSAGE_BYTES)
     }
 
     pub fn create<C: ClientContext, T: FromClientConfigAndContext<C>>(
@@ -256,6 +263,7 @@ pub struct Context {
     connection: Connection,
     reason: Mutex<Option<Reason>>,
     failed_deliveries: AtomicU64,
+    too_large: Mutex<Option<TooLarge>>,
 }
 
 impl Context {
@@ -276,6 +284,21 @@ impl Context {
 
     pub fn take_failed_deliveries(&self) -> u64 {
         self.failed_deliveries.swap(0, Ordering::Relaxed)
+    }
+
+    /// What the first topic to refuse records for their size has refused since the last call.
+    pub fn take_too_large(&self) -> Option<TooLarge> {
+        lock(&self.too_large).take()
+    }
+
+    /// A broker or librdkafka itself has refused a record.
+    pub fn note_refusal(&self, code: RDKafkaErrorCode, topic: &str, bytes: usize) {
+        if matches!(code, RDKafkaErrorCode::MessageSizeTooLarge | RDKafkaErrorCode::MessageBatchTooLarge) {
+            let mut too_large = lock(&self.too_large);
+            let first = too_large.get_or_insert_with(|| TooLarge { topic: topic.to_owned(), bytes: 0 });
+            first.bytes += if first.topic == topic { bytes } else { 0 };
+        }
+        self.remember(Some(code), &format!("topic {topic}: {}", trouble::words(code)));
     }
 
     fn remember(&self, code: Option<RDKafkaErrorCode>, text: &str) {
@@ -324,7 +347,7 @@ impl ProducerContext for Context {
         match error.rdkafka_error_code() {
             // These follow another failure, which says more.
             Some(RDKafkaErrorCode::PurgeQueue | RDKafkaErrorCode::PurgeInflight) | None => {}
-            Some(code) => self.remember(Some(code), &format!("topic {}: {}", message.topic(), trouble::words(code))),
+            Some(code) => self.note_refusal(code, message.topic(), message.payload_len()),
         }
     }
 }

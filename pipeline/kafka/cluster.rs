@@ -9,6 +9,8 @@ use rdkafka::{Offset, TopicPartitionList};
 
 use super::client::Context;
 use super::trouble::{self, Failure};
+use crate::config::StartFrom;
+use crate::service::now_ms;
 
 pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 pub const REQUEST_TIMEOUT: Duration = Duration::from_secs(5);
@@ -103,6 +105,18 @@ pub fn offsets_at<C: ConsumerContext>(
         bail!("{} has no leader", partitions[index]);
     }
     Ok(offsets.into_iter().map(|offset| offset.map_or(-1, |(offset, _)| offset)).collect())
+}
+
+/// The offset in each partition at which reading begins.
+pub fn starts(consumer: &BaseConsumer<Context>, partitions: &[Partition], from: StartFrom) -> Result<Vec<i64>> {
+    let time_ms = match from {
+        StartFrom::Oldest => return offsets_at(consumer, partitions, Offset::Beginning),
+        StartFrom::Now => return offsets_at(consumer, partitions, Offset::End),
+        StartFrom::Ago(span) => now_ms().saturating_sub(span.ms).max(0),
+    };
+    let ends = offsets_at(consumer, partitions, Offset::End)?;
+    let found = offsets_at(consumer, partitions, Offset::Offset(time_ms))?;
+    Ok(found.into_iter().zip(ends).map(|(found, end)| if found < 0 { end } else { found }).collect())
 }
 
 /// Each partition's committed offset and its metadata. A `read_committed` consumer waits for open transactions.

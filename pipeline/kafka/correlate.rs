@@ -1,6 +1,6 @@
 //! The second stage: events in, one correlator an internal partition, and alerts, runs and changed state out.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -83,6 +83,10 @@ impl Correlate {
 impl Stage for Correlate {
     const NAME: &'static str = "correlate";
 
+    fn topics(&self) -> Arc<BTreeSet<String>> {
+        Arc::new([self.pipeline.topics.matches.name.clone()].into())
+    }
+
     fn reads(partition: &Partition) -> bool {
         (partition.number as usize) < SCOPE_PARTITIONS
     }
@@ -162,7 +166,7 @@ impl Stage for Correlate {
         self.collect_output(is_last || self.pipeline.progress.is_flush_wanted());
         let topics = &self.pipeline.topics;
         for published in &self.output.alerts {
-            transaction.send(ResultRecord::of_alert(&published.alert, topics)?.to_send())?;
+            transaction.send(ResultRecord::of_alert(&published.alert, topics, &transaction.limits)?.to_send())?;
         }
         for run in &self.output.runs {
             transaction.send(ResultRecord::of_run(&run.record, topics)?.to_send())?;

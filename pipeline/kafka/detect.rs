@@ -1,11 +1,10 @@
 //! The first stage: log records in, one detector a partition, events out to the partition of their scope.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use anyhow::Result;
-use flakewatch_parsers::{Labels, OwnedLabels};
-use flakewatch_rules::{CorrelatorSettings, Cursor, Detector, FormatError, Origin, Record, Setup};
+use flakewatch_rules::{CorrelatorSettings, Cursor, Detector, FormatError, Origin, Setup};
 use rdkafka::message::{Header, OwnedHeaders};
 use rdkafka::producer::BaseRecord;
 
@@ -15,6 +14,7 @@ use super::pipeline::Pipeline;
 use super::stage::{Slot, Stage};
 use super::topics;
 use super::transaction::Transactions;
+use crate::config::TopicLabels;
 use crate::live::{Counts, Detection};
 
 /// The Kafka timestamp of the log record behind an event, in decimal milliseconds.
@@ -24,7 +24,7 @@ const MAX_PENDING_EVENTS: usize = 2000;
 pub struct Detect {
     pipeline: Arc<Pipeline>,
     detection: Detection,
-    labels: OwnedLabels,
+    labels: TopicLabels,
     scopes: CorrelatorSettings,
     inputs: Vec<PartitionDetector>,
     /// What the open blocks of all partitions hold. They share one budget, since most partitions need none of it.
@@ -57,7 +57,7 @@ impl Detect {
         let config = &pipeline.config;
         Ok(Detect {
             detection: Detection::new(config, &pipeline.service, setup)?,
-            labels: config.source_labels()?,
+            labels: config.topic_labels()?,
             scopes: config.correlator_settings()?,
             inputs: Vec::new(),
             open_bytes: 0,
@@ -71,6 +71,10 @@ impl Detect {
 impl Stage for Detect {
     const NAME: &'static str = "detect";
 
+    fn topics(&self) -> Arc<BTreeSet<String>> {
+        self.pipeline.subscription()
+    }
+
     fn set_setup(&mut self, setup: &Arc<Setup>) {
         self.detection.set_setup(setup);
     }
@@ -78,7 +82,8 @@ impl Stage for Detect {
     fn resume(&mut self, slots: &[Slot]) -> Result<()> {
         for Slot { partition, bookmark, .. } in slots {
             let origin = Origin::Partition { topic: partition.topic.clone(), partition: partition.number };
-            let mut detector = Detector::new(origin, self.labels.clone(), self.pipeline.budget.detectors / slots.len());
+            let labels = self.labels.of(&partition.topic);
+            let mut detector = Detector::new(origin, labels, self.pipeline.budget.detectors / slots.len());
             detector.set_budget(self.pipeline.budget.detectors);
             match Cursor::decode(&bookmark.cursor) {
                 _ if bookmark.cursor.is_empty() => {}
@@ -97,19 +102,11 @@ impl Stage for Detect {
     #[inline]
     fn push(&mut self, slot: usize, record: &Fetched) -> Result<()> {
         let input = &mut self.inputs[slot];
-        input.last_produced_ms = record.timestamp_ms();
-        let headers = || {
-            Labels::from_pairs(record.headers().filter_map(|(name, value)| Some((name, str::from_utf8(value).ok()?))))
-        };
-        let record = Record {
-            value: record.value(),
-            key: record.key(),
-            offset: record.offset() as u64,
-            timestamp_ms: input.last_produced_ms,
-            headers: &headers,
-        };
         let open_bytes = input.detector.open_bytes();
-        self.detection.push_record(&mut input.detector, &record);
+        record.as_record(|record| {
+            input.last_produced_ms = record.timestamp_ms;
+            self.detection.push_record(&mut input.detector, record);
+        });
         self.pending_events += input.note_produced_times();
         self.open_bytes = self.open_bytes + input.detector.open_bytes() - open_bytes;
         while self.open_bytes > self.pipeline.budget.detectors

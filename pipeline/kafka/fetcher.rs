@@ -11,6 +11,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use flakewatch_parsers::Labels;
+use flakewatch_rules::Record;
 use rdkafka::bindings as c;
 use rdkafka::consumer::{BaseConsumer, Consumer, ConsumerContext};
 use rdkafka::error::{IsError, RDKafkaErrorCode};
@@ -146,6 +148,19 @@ impl Fetched {
             }
         };
         (0..).map_while(header).filter_map(|(name, value)| Some((name, value?)))
+    }
+
+    /// Lends it to `take` as a log record.
+    #[inline]
+    pub fn as_record(&self, take: impl FnOnce(&Record<'_>)) {
+        let texts = || self.headers().filter_map(|(name, value)| Some((name, str::from_utf8(value).ok()?)));
+        take(&Record {
+            value: self.value(),
+            key: self.key(),
+            offset: self.offset() as u64,
+            timestamp_ms: self.timestamp_ms(),
+            headers: &|| Labels::from_pairs(texts()),
+        })
     }
 
     /// # Safety

@@ -15,6 +15,7 @@ use super::bookmark::Bookmark;
 use super::cluster::{self, Partition};
 use super::pipeline::Pipeline;
 use super::pulse::Pulse;
+use super::topic_watch::TopicWatch;
 use super::topics::{self, SCOPE_PARTITIONS};
 use super::trouble;
 use crate::service::now_ms;
@@ -32,9 +33,16 @@ pub fn run(pipeline: &Pipeline, pulse: &Pulse) -> Result<()> {
     // Here, since some brokers never answer, and the stages need not wait for that.
     topics::check_compacted(&pipeline.connection, &[&pipeline.topics.state, &pipeline.topics.bookmarks])?;
     let (mut goal, mut shown, mut failures) = (None, HashMap::default(), 0);
+    let mut watch = TopicWatch::default();
     while !service.is_stopping() {
         pulse.heartbeat.beat();
-        let result = look(pipeline, &mut goal);
+        let is_due = watch.is_due();
+        // A failure may come from a topic that has been deleted.
+        let mut result = if is_due || failures > 0 { watch.look_at_logs(pipeline) } else { Ok(()) };
+        if is_due && result.is_ok() {
+            watch.keep_own_topics(pipeline)?;
+        }
+        result = result.and_then(|()| look(pipeline, watch.log_partitions(), &mut goal));
         cluster::serve(observer, INTERVAL);
         match result {
             Ok(()) if std::mem::take(&mut failures) > 1 => tracing::info!("Kafka answers again"),
@@ -64,16 +72,9 @@ pub fn run(pipeline: &Pipeline, pulse: &Pulse) -> Result<()> {
     Ok(())
 }
 
-fn look(pipeline: &Pipeline, goal: &mut Option<Goal>) -> Result<()> {
+fn look(pipeline: &Pipeline, logs: Vec<Partition>, goal: &mut Option<Goal>) -> Result<()> {
     let Pipeline { observer, progress, .. } = pipeline;
     let time_ms = now_ms();
-    let mut logs = Vec::new();
-    for topic in &pipeline.config.kafka.topics {
-        match cluster::partition_count(observer, topic)? {
-            Some(count) => logs.extend(Partition::all(topic, count)),
-            None => trouble::warn_rarely("deleted", format_args!("topic {topic} no longer exists")),
-        }
-    }
     let log_ends = cluster::offsets_at(observer, &logs, Offset::End)?;
     let log_ends: HashMap<Partition, i64> = logs.into_iter().zip(log_ends).collect();
 

@@ -1,25 +1,30 @@
 //! What the threads of the Kafka pipeline share, and what must exist before they start.
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use rdkafka::consumer::BaseConsumer;
 use rdkafka::error::RDKafkaErrorCode;
 
 use super::client::{Connection, Context, Settings};
-use super::cluster::{self, Partition};
+use super::cluster;
+use super::log_topics::LogTopics;
 use super::progress::Progress;
 use super::topics::{self, Topics};
 use super::{bookmark, trouble};
 use crate::config::Config;
-use crate::service::Service;
+use crate::service::{Service, lock};
 
 pub struct Pipeline {
     pub config: Config,
     pub service: Service,
     pub connection: Connection,
     pub topics: Topics,
+    pub log_topics: LogTopics,
+    /// The log topics as they were last found.
+    subscription: Mutex<Arc<BTreeSet<String>>>,
     pub budget: Budget,
     /// Outside the group and `read_uncommitted`, so it sees true ends and never waits for a transaction.
     pub observer: BaseConsumer<Context>,
@@ -58,18 +63,12 @@ impl Pipeline {
         for (index, name) in own.iter().enumerate() {
             topics::check_name(name)?;
             ensure!(
-                !config.kafka.topics.contains(name),
-                "flakewatch writes topic {name}, so it cannot also be a log topic"
-            );
-            ensure!(
                 !own[..index].contains(name),
                 "topic {name} would hold both results and state; choose another --alerts-topic"
             );
         }
-        for name in &config.kafka.topics {
-            topics::check_name(name)?;
-            service.add_source(name);
-        }
+        let log_topics = LogTopics::new(&config.kafka.topics, &topics)?;
+        config.kafka.topics.iter().filter(|name| !name.contains('*')).for_each(|name| service.add_source(name));
         let observer = connection
             .consumer(&Settings::consumer(&config.kafka.group, 0).fix("isolation.level", "read_uncommitted"))?;
         let budget = Budget::new(config.memory_bytes());
@@ -78,26 +77,30 @@ impl Pipeline {
             service: service.clone(),
             connection,
             topics,
+            log_topics,
+            subscription: Mutex::default(),
             budget,
             observer,
             progress,
         })
     }
 
+    pub fn subscription(&self) -> Arc<BTreeSet<String>> {
+        lock(&self.subscription).clone()
+    }
+
+    pub fn set_subscription(&self, topics: BTreeSet<String>) {
+        *lock(&self.subscription) = Arc::new(topics);
+    }
+
     /// Checks and creates what the stages need. Returns the number of brokers.
     pub fn prepare(&self) -> Result<usize> {
         let kafka = &self.config.kafka;
-        let brokers = cluster::connect(&self.observer, &kafka.topics[0], cluster::CONNECT_TIMEOUT)?;
-        let mut partitions = Vec::new();
-        for topic in &kafka.topics {
-            let Some(count) = cluster::partition_count(&self.observer, topic)? else {
-                bail!(
-                    "the log topic {topic} does not exist at {}; create it, or check --topic",
-                    self.connection.brokers
-                );
-            };
-            partitions.extend(Partition::all(topic, count));
-        }
+        let brokers = cluster::connect(&self.observer, &self.topics.alerts.name, cluster::CONNECT_TIMEOUT)?;
+        let found = self.log_topics.find(&self.observer)?;
+        found.require_named(&self.connection.brokers)?;
+        self.set_subscription(found.subscription());
+        let partitions = found.partitions();
         topics::ensure(&self.connection, &self.observer, &self.topics.all())?;
         // A new cluster takes a while to set up its group coordinator.
         let started = Instant::now();

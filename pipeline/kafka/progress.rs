@@ -71,6 +71,10 @@ impl Progress {
         state.owned.keys().filter_map(|partition| Some((partition.clone(), state.lag(partition)?))).collect()
     }
 
+    pub(super) fn owns_part_of(&self, topic: &str) -> bool {
+        lock(&self.0).owned.keys().any(|partition| partition.topic == topic)
+    }
+
     /// `None` unless this process owns the partition.
     pub(super) fn committed_to(&self, partition: &Partition) -> Option<i64> {
         Some(lock(&self.0).owned.get(partition)?.committed)

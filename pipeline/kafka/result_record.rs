@@ -1,13 +1,14 @@
 //! Alerts and run results as Kafka records, the same inside a transaction and outside one.
 
 use anyhow::Result;
-use flakewatch_rules::{Alert, RunRecord};
+use flakewatch_rules::{Alert, RunRecord, shortened};
 use rdkafka::producer::BaseRecord;
 
+use super::size_limit::SizeLimits;
 use super::topics::Topics;
 
-/// Under the brokers' default limit, for an alerts topic that someone else created.
-const MAX_ALERT_BYTES: usize = 900_000;
+/// A name or a message is cut no shorter than this.
+const SHORTEST_TEXT_BYTES: usize = 200;
 
 pub struct ResultRecord<'a> {
     pub topic: &'a str,
@@ -16,15 +17,9 @@ pub struct ResultRecord<'a> {
 }
 
 impl<'a> ResultRecord<'a> {
-    /// An alert too large for the topic would be refused on every replay, so it gives up its oldest evidence.
-    pub fn of_alert(alert: &Alert, topics: &'a Topics) -> Result<ResultRecord<'a>> {
-        let mut json = serde_json::to_vec(alert)?;
-        let mut evidence = alert.evidence.as_slice();
-        while json.len() > MAX_ALERT_BYTES && !evidence.is_empty() {
-            evidence = &evidence[evidence.len().div_ceil(2)..];
-            json = serde_json::to_vec(&Alert { evidence: evidence.to_vec(), ..alert.clone() })?;
-        }
-        Ok(ResultRecord { topic: &topics.alerts.name, key: alert.id.to_string(), json })
+    pub fn of_alert(alert: &Alert, topics: &'a Topics, limits: &SizeLimits) -> Result<ResultRecord<'a>> {
+        let topic = &topics.alerts.name;
+        Ok(ResultRecord { topic, key: alert.id.to_string(), json: fitted(alert, limits.room(topic))? })
     }
 
     pub fn of_run(run: &RunRecord, topics: &'a Topics) -> Result<ResultRecord<'a>> {
@@ -33,5 +28,92 @@ impl<'a> ResultRecord<'a> {
 
     pub fn to_send(&self) -> BaseRecord<'_, str, [u8]> {
         BaseRecord::to(self.topic).key(self.key.as_str()).payload(self.json.as_slice())
+    }
+}
+
+/// An alert too large for its topic would be refused on every replay, so it gives up detail. Where even that does not
+/// help it stays whole, for the time when the limit has been raised.
+fn fitted(alert: &Alert, room: usize) -> Result<Vec<u8>> {
+    let whole = serde_json::to_vec(alert)?;
+    if whole.len() <= room {
+        return Ok(whole);
+    }
+    for budget in std::iter::successors(Some(room), |budget| (*budget > 0).then_some(budget / 4 * 3)) {
+        let json = serde_json::to_vec(&cut(alert, budget))?;
+        if json.len() <= room {
+            return Ok(json);
+        }
+    }
+    Ok(whole)
+}
+
+/// With `budget` bytes of evidence, and long values shortened in step. With none, only what says what failed is left.
+fn cut(alert: &Alert, budget: usize) -> Alert {
+    let mut alert = Alert { evidence: ends_of(&alert.evidence, budget), ..alert.clone() };
+    let shorten = |text: &mut String| *text = shortened(text, SHORTEST_TEXT_BYTES.max(budget / 4)).into_owned();
+    alert.fields.values_mut().for_each(shorten);
+    if budget == 0 {
+        alert.test.iter_mut().chain(&mut alert.suite).for_each(shorten);
+        alert.fields.retain(|name, _| name == "message" || name == "namespace");
+        (alert.advice, alert.url, alert.links, alert.related, alert.spread) = Default::default();
+    }
+    alert
+}
+
+/// A block says most at its start, and a matching line comes last, so the middle goes.
+fn ends_of(lines: &[String], budget: usize) -> Vec<String> {
+    let (mut head, mut tail, mut left) = (Vec::new(), Vec::new(), budget);
+    let mut rest = lines.iter().map(|line| shortened(line, SHORTEST_TEXT_BYTES.max(budget / 4)).into_owned());
+    loop {
+        let is_tails_turn = tail.len() <= head.len();
+        let Some(line) = (if is_tails_turn { rest.next_back() } else { rest.next() }) else { break };
+        let Some(after) = left.checked_sub(line.len() + 1) else {
+            head.push(format!("… {} cut to fit the topic …", crate::report::counted(rest.len() as u64 + 1, "line")));
+            break;
+        };
+        left = after;
+        if is_tails_turn { tail.push(line) } else { head.push(line) }
+    }
+    head.into_iter().chain(tail.into_iter().rev()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn large_alert() -> Alert {
+        let evidence: Vec<String> = (0..500).map(|number| format!("line {number} {}", "\"é".repeat(number))).collect();
+        let alert = json!({
+            "schema": 1, "id": "1", "revision": 3, "status": "firing", "rule": "a.b", "severity": "error", "retry": false,
+            "summary": "It broke", "fields": {"message": "m".repeat(5000), "step": "s"}, "test": "TestKiln",
+            "fingerprint": "2", "count": 1, "source": {"pod": "web-0"}, "evidence": evidence, "related": [], "links": [],
+            "advice": "a".repeat(900),
+        });
+        serde_json::from_value(alert).unwrap()
+    }
+
+    #[test]
+    fn an_alert_is_cut_to_any_room_and_still_says_what_failed() {
+        let alert = large_alert();
+        for room in [1200, 2000, 5000, 60_000, 400_000] {
+            let json = fitted(&alert, room).unwrap();
+            assert!((room / 2..=room).contains(&json.len()), "{} bytes in {room}", json.len());
+            let cut: Alert = serde_json::from_slice(&json).unwrap();
+            assert_eq!((cut.id, cut.revision, &cut.test, &cut.source), (alert.id, 3, &alert.test, &alert.source));
+            assert!(cut.fields["message"].starts_with("mmm"));
+            assert!(cut.evidence.iter().any(|line| line.contains("lines cut to fit the topic")));
+            let [first, last] = [cut.evidence.first(), cut.evidence.last()].map(Option::unwrap);
+            assert!(room < 5000 || (first == "line 0 " && last.starts_with("line 499 ")), "{room}");
+        }
+    }
+
+    #[test]
+    fn an_alert_that_fits_or_never_could_stays_whole() {
+        let whole = serde_json::to_vec(&large_alert()).unwrap();
+        for room in [0, 200, whole.len()] {
+            assert!(fitted(&large_alert(), room).unwrap() == whole, "{room}");
+        }
     }
 }

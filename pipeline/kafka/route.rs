@@ -9,7 +9,8 @@ pub struct Route {
     pub group: String,
     /// Of the transactional ids.
     pub id_prefix: String,
-    pub inputs: Vec<String>,
+    /// Names and globs.
+    inputs: Vec<String>,
     outputs: Vec<String>,
     pub bookmark_partition: i32,
     pub queue_bytes: usize,

@@ -1,5 +1,6 @@
 //! What the two stages have in common: each turns owned partitions into records that commit with their offsets.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -23,6 +24,9 @@ pub struct Slot {
 pub trait Stage {
     /// In thread names, transactional ids and the log.
     const NAME: &'static str;
+
+    /// What it should be reading now.
+    fn topics(&self) -> Arc<BTreeSet<String>>;
 
     /// Whether an assigned partition is this stage's business.
     fn reads(_: &Partition) -> bool {

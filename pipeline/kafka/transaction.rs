@@ -15,6 +15,7 @@ use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode};
 use rdkafka::producer::{BaseRecord, Producer, ThreadedProducer};
 
 use super::client::{Connection, Context, Settings};
+use super::size_limit::{SizeLimits, TooLarge};
 use super::trouble::Failure;
 
 /// A crashed replica's open transaction holds up readers until this has passed.
@@ -31,11 +32,13 @@ pub struct Transactions {
     producer: Arc<ThreadedProducer<Context>>,
     is_started: bool,
     is_open: bool,
+    pub limits: SizeLimits,
 }
 
 impl Transactions {
-    pub fn new(connection: &Connection, id: &str, queue_bytes: usize) -> Result<Transactions> {
-        let settings = Settings::producer(queue_bytes)
+    pub fn new(connection: &Connection, id: &str, queue_bytes: usize, limits: SizeLimits) -> Result<Transactions> {
+        let settings = limits
+            .applied_to(Settings::producer(queue_bytes))
             .fix("transactional.id", id)
             // A new producer starts from the bootstrap servers anyway. One that goes back to them by itself keeps
             // waiting for the group coordinator that it has just let go of.
@@ -45,6 +48,7 @@ impl Transactions {
             producer: Arc::new(connection.create(&settings, connection.context())?),
             is_started: false,
             is_open: false,
+            limits,
         })
     }
 
@@ -61,6 +65,10 @@ impl Transactions {
         self.is_open
     }
 
+    pub fn take_too_large(&self) -> Option<TooLarge> {
+        self.producer.context().take_too_large()
+    }
+
     /// Waits while the queue is full.
     pub fn send(&mut self, mut record: BaseRecord<'_, str, [u8]>) -> Result<()> {
         self.open()?;
@@ -74,7 +82,12 @@ impl Transactions {
                     record = back;
                     std::thread::sleep(STEP);
                 }
-                Err((error, _)) => return self.check(Err(error)),
+                Err((error, back)) => {
+                    if let Some(code) = error.rdkafka_error_code() {
+                        self.producer.context().note_refusal(code, back.topic, back.payload.map_or(0, <[u8]>::len));
+                    }
+                    return self.check(Err(error));
+                }
             }
         }
     }

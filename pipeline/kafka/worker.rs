@@ -3,6 +3,7 @@
 //! Every failure has one remedy: forget all state, wait, and load again what is committed. Nothing is read meanwhile,
 //! so a sink that is down costs lag and no memory.
 
+use std::collections::BTreeSet;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -15,7 +16,7 @@ use rdkafka::{Offset, TopicPartitionList};
 
 use super::bookmark::{self, Bookmark, NewerBookmark};
 use super::bookmark_topic::BookmarkTopic;
-use super::client::Settings;
+use super::client::{MAX_MESSAGE_BYTES, Settings};
 use super::cluster;
 use super::fetcher::{BATCH_RECORDS, Fetcher};
 use super::gaps::Gaps;
@@ -24,6 +25,7 @@ use super::membership::{Assignment, Change, Membership};
 use super::pipeline::Pipeline;
 use super::pulse::Pulse;
 use super::route::Route;
+use super::size_limit::SizeLimits;
 use super::stage::{Slot, Stage};
 use super::transaction::Transactions;
 use super::trouble::{self, Failure};
@@ -46,6 +48,8 @@ const FIRST_BACK_OFF: Duration = Duration::from_millis(100);
 const LONGEST_BACK_OFF: Duration = Duration::from_secs(5);
 /// After this long without a failure, the trouble counts as over.
 const RECOVERY: Duration = Duration::from_secs(5);
+/// A record that cannot be cut to fit its topic is refused on every replay. Someone may raise the limit within this.
+const TOO_LARGE_PATIENCE: Duration = Duration::from_secs(60);
 
 /// Returns at shutdown, or with an error that trying again cannot mend.
 pub fn run(stage: impl Stage, pipeline: Arc<Pipeline>, route: Route, driver: Driver) -> Result<()> {
@@ -66,11 +70,13 @@ struct StageWorker<S> {
     transactional_id: String,
     transactions: Transactions,
     bookmark_topic: BookmarkTopic,
+    subscription: Arc<BTreeSet<String>>,
     assignment: Option<Assignment>,
     loaded: Option<Loaded>,
     gaps: Gaps,
     back_off: Duration,
     retry_at: Instant,
+    too_large_since: Option<Instant>,
 }
 
 impl<S: Stage> StageWorker<S> {
@@ -88,7 +94,8 @@ impl<S: Stage> StageWorker<S> {
         let consumer: Arc<BaseConsumer<_>> =
             Arc::new(connection.create(&settings, Membership::new(connection.context()))?);
         let transactional_id = format!("{}{}.{:016x}", route.id_prefix, S::NAME, RandomState::new().hash_one(0));
-        let transactions = Transactions::new(connection, &transactional_id, pipeline.budget.output_queue)?;
+        let limits = SizeLimits::new(connection);
+        let transactions = Transactions::new(connection, &transactional_id, pipeline.budget.output_queue, limits)?;
         Ok(StageWorker {
             stage,
             bookmark_topic: BookmarkTopic::new(pipeline.clone(), route.bookmark_partition),
@@ -99,16 +106,18 @@ impl<S: Stage> StageWorker<S> {
             consumer,
             transactional_id,
             transactions,
+            subscription: Arc::default(),
             assignment: None,
             loaded: None,
             gaps: Gaps::default(),
             back_off: Duration::ZERO,
             retry_at: Instant::now(),
+            too_large_since: None,
         })
     }
 
     fn join_group(&mut self) -> Result<()> {
-        self.consumer.subscribe(&self.route.inputs.iter().map(String::as_str).collect::<Vec<_>>())?;
+        self.subscribe()?;
         // A right that is missing from the start ends the process. One that is taken away later is waited for.
         if let Err(error) = self.transactions.start()
             && let Some(right) = self.route.missing_right(&error, false)
@@ -116,6 +125,40 @@ impl<S: Stage> StageWorker<S> {
             bail!(right);
         }
         Ok(())
+    }
+
+    /// A change brings about a rebalance.
+    fn subscribe(&mut self) -> Result<()> {
+        let topics = self.stage.topics();
+        if topics.is_empty() {
+            // No assignment will come, and nothing is wrong.
+            self.pulse.heartbeat.set_ready(true);
+        }
+        if topics != self.subscription {
+            match topics.is_empty() {
+                true => self.consumer.unsubscribe(),
+                false => self.consumer.subscribe(&topics.iter().map(String::as_str).collect::<Vec<_>>())?,
+            }
+            self.subscription = topics;
+        }
+        Ok(())
+    }
+
+    /// What the next producer should keep to. Fails once no cut has helped for too long.
+    fn size_limits_after_failure(&mut self) -> Result<SizeLimits> {
+        let mut limits = self.transactions.limits.clone();
+        let Some(too_large) = self.transactions.take_too_large() else { return Ok(limits) };
+        let topic = too_large.topic.clone();
+        if limits.learn(&self.pipeline.connection, too_large) && limits.room(&topic) > 0 {
+            self.too_large_since = None;
+        }
+        if self.too_large_since.get_or_insert_with(Instant::now).elapsed() >= TOO_LARGE_PATIENCE {
+            bail!(
+                "topic {topic} refuses a record that cannot be made smaller; nothing is lost\n  \
+                 help: raise the topic's max.message.bytes, best to {MAX_MESSAGE_BYTES}"
+            );
+        }
+        Ok(limits)
     }
 
     fn take_partitions(&mut self, mut assignment: Assignment) -> Result<()> {
@@ -270,6 +313,7 @@ impl<S: Stage> Worker for StageWorker<S> {
     }
 
     fn read(&mut self) -> Result<InputState> {
+        self.subscribe()?;
         if self.loaded.is_none() && self.assignment.is_some() && Instant::now() >= self.retry_at {
             self.load()?;
         }
@@ -304,7 +348,7 @@ impl<S: Stage> Worker for StageWorker<S> {
         let has_held_up = self.loaded.as_ref().is_some_and(|loaded| loaded.loaded_at.elapsed() >= RECOVERY);
         self.commit(false)?;
         if has_held_up && !self.back_off.is_zero() {
-            self.back_off = Duration::ZERO;
+            (self.back_off, self.too_large_since) = (Duration::ZERO, None);
             self.pulse.heartbeat.set_ready(true);
             tracing::info!("{}: working again", S::NAME);
         }
@@ -345,8 +389,9 @@ impl<S: Stage> Worker for StageWorker<S> {
             self.pulse.heartbeat.set_ready(false);
             self.back_off = (self.back_off * 2).clamp(FIRST_BACK_OFF, LONGEST_BACK_OFF);
         }
+        let limits = self.size_limits_after_failure()?;
         let Pipeline { connection, budget, .. } = &*self.pipeline;
-        self.transactions = Transactions::new(connection, &self.transactional_id, budget.output_queue)?;
+        self.transactions = Transactions::new(connection, &self.transactional_id, budget.output_queue, limits)?;
         // At once, since an open transaction holds up every reader. If this fails, loading tries again and says so.
         self.pulse.heartbeat.beat();
         let _ = self.transactions.start();

@@ -12,10 +12,10 @@ use std::borrow::Cow;
 use std::io::{self, BufWriter, Write};
 
 use anstream::{AutoStream, ColorChoice};
-use flakewatch_rules::{Report, printable};
+use flakewatch_rules::{Alert, Report, printable};
 
 pub use markdown::{prose as markdown_prose, write_markdown};
-pub use text::{write_alert, write_findings, write_text};
+pub use text::{write_findings, write_text};
 pub use wording::{counted, workload};
 
 /// All that one scan found.
@@ -31,13 +31,37 @@ pub struct Analysis {
     pub report: Report,
 }
 
-/// How much of the input was read. Members of archives count as files.
+/// How much of the input was read. Members of archives count as files, and so do partitions.
 #[derive(Default)]
 pub struct Coverage {
     pub files: u64,
     pub bytes: u64,
     pub skipped: u64,
     pub unread: u64,
+    pub is_of_topics: bool,
+}
+
+/// How alerts are printed one by one, as they come.
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum AlertFormat {
+    /// For people
+    Text,
+    /// One alert a line
+    Json,
+}
+
+impl AlertFormat {
+    /// All of it, for one write to standard output, so that a kill leaves no half of an alert.
+    pub fn render(self, alert: &Alert) -> io::Result<Vec<u8>> {
+        match self {
+            AlertFormat::Text => {
+                let mut text = AutoStream::new(Vec::new(), AutoStream::choice(&io::stdout()));
+                text::write_alert(&mut text, alert)?;
+                Ok(text.into_inner())
+            }
+            AlertFormat::Json => Ok([serde_json::to_vec(alert)?.as_slice(), b"\n"].concat()),
+        }
+    }
 }
 
 impl Findings {

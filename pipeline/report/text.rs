@@ -97,6 +97,8 @@ fn write_entry(out: &mut impl Write, entry: &Entry<'_>, with_advice: bool) -> io
     rows.write("at", wording::position(alert))?;
     rows.write("from", wording::origin(alert))?;
     rows.write("seen", wording::occurrence(alert))?;
+    // A link that is cut short leads nowhere.
+    rows.write_whole("log", alert.url.as_deref())?;
     for line in wording::excerpt(alert, if entry.depth == 0 { 16 } else { 6 }) {
         writeln!(rows.out, "{indent}  {DIM}│{DIM:#} {}", inert(&line))?;
     }
@@ -121,10 +123,13 @@ struct Rows<'a, W> {
 
 impl<W: Write> Rows<'_, W> {
     /// One line for each value, with the label on the first.
-    fn write(&mut self, mut label: &str, values: impl IntoIterator<Item: AsRef<str>>) -> io::Result<()> {
+    fn write(&mut self, label: &str, values: impl IntoIterator<Item: AsRef<str>>) -> io::Result<()> {
+        self.write_whole(label, values.into_iter().map(|value| shortened(value.as_ref(), MAX_VALUE_BYTES).into_owned()))
+    }
+
+    fn write_whole(&mut self, mut label: &str, values: impl IntoIterator<Item: AsRef<str>>) -> io::Result<()> {
         for value in values {
-            let value = shortened(value.as_ref(), MAX_VALUE_BYTES);
-            writeln!(self.out, "{}  {DIM}{label:<8}{DIM:#}{}", self.indent, inert(&value))?;
+            writeln!(self.out, "{}  {DIM}{label:<8}{DIM:#}{}", self.indent, inert(value.as_ref()))?;
             label = "";
         }
         Ok(())

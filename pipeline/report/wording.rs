@@ -128,10 +128,11 @@ pub fn totals<'a>(reports: impl Iterator<Item = &'a Report> + Clone) -> String {
 
 /// "in 3 files (1.2 MB); 1 file skipped".
 pub fn extent(coverage: &Coverage) -> String {
-    let mut text = format!("in {} ({})", counted(coverage.files, "file"), DecimalBytes(coverage.bytes));
+    let (read, missed) = if coverage.is_of_topics { ("partition", "topic") } else { ("file", "file") };
+    let mut text = format!("in {} ({})", counted(coverage.files, read), DecimalBytes(coverage.bytes));
     for (count, fate) in [(coverage.skipped, "skipped"), (coverage.unread, "not read to the end")] {
         if count > 0 {
-            text += &format!("; {} {fate}", counted(count, "file"));
+            text += &format!("; {} {fate}", counted(count, missed));
         }
     }
     text

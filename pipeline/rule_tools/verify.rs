@@ -26,7 +26,7 @@ pub fn own_or_built_in<'a>(config: &Config, rules: &'a RuleSet) -> Result<Vec<&'
 
 /// Errors in the rules have stopped the command before this, when they were loaded.
 pub fn check(out: &mut impl Write, config: &Config, rules: &RuleSet) -> Result<()> {
-    config.source_labels()?;
+    config.topic_labels()?;
     config.detector_settings()?;
     config.correlator_settings()?;
     let chosen = own_or_built_in(config, rules)?;

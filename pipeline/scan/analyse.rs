@@ -44,8 +44,7 @@ pub fn analyse(paths: &[PathBuf], config: &Config, setup: &Setup, options: Optio
     // The budget is not divided among threads, since evictions would then depend on their number.
     let scanner = Scanner::new(setup.rules.clone(), detector_settings(config, &options)?);
     let mut reader = Reader::new(scanner, config.memory_bytes() / 2);
-    // With no buffers for Kafka, there is more room than in a replica.
-    let settings = CorrelatorSettings { budget_bytes: config.memory_bytes() / 8 * 3, ..config.correlator_settings()? };
+    let settings = correlator_settings(config)?;
 
     let mut notices = Notices::default();
     let mut runs = Vec::new();
@@ -115,7 +114,12 @@ pub fn analyse(paths: &[PathBuf], config: &Config, setup: &Setup, options: Optio
     Ok(Findings { analyses: collector.analyses, coverage: notices.finish() })
 }
 
-fn detector_settings(config: &Config, options: &Options<'_>) -> Result<DetectorSettings> {
+/// With no transactions to buffer, there is more room than in a replica.
+pub fn correlator_settings(config: &Config) -> Result<CorrelatorSettings> {
+    Ok(CorrelatorSettings { budget_bytes: config.memory_bytes() / 8 * 3, ..config.correlator_settings()? })
+}
+
+pub fn detector_settings(config: &Config, options: &Options<'_>) -> Result<DetectorSettings> {
     let (settings, mut baseline) = (config.detector_settings()?, Baseline::default());
     for path in options.baseline {
         let mut learn = |_: &str, lines: &[u8]| {

@@ -2,6 +2,7 @@
 
 mod analyse;
 mod detect;
+mod from_topic;
 mod inputs;
 mod notices;
 mod ordered;
@@ -18,12 +19,12 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 use clap::ValueEnum;
-use flakewatch_rules::{JobEnd, Report, Setup};
+use flakewatch_rules::{JobEnd, Report, Setup, Span};
 
 use self::analyse::{Options, analyse};
 pub use self::plain::read_lines;
 use crate::EXIT_TROUBLE;
-use crate::config::{Config, KafkaFlags, LabelFlags, RuleFlags};
+use crate::config::{Config, KafkaFlags, LabelFlags, RuleFlags, StartFrom};
 use crate::report::{self, Findings};
 use crate::triage::{self, TrendFormat};
 
@@ -73,10 +74,22 @@ pub struct Args {
     rules: RuleFlags,
     #[command(flatten)]
     labels: LabelFlags,
+    /// Read these log topics in place of files, joining no group and writing nothing; `*` is a wildcard
+    #[arg(
+        long,
+        value_name = "NAME",
+        value_delimiter = ',',
+        conflicts_with_all = ["paths", "each", "publish"],
+        help_heading = "Kafka"
+    )]
+    from_topic: Vec<String>,
+    /// With --from-topic: begin this long ago, such as 24h [default: at the oldest record]
+    #[arg(long, value_name = "DURATION", requires = "from_topic", help_heading = "Kafka")]
+    since: Option<Span>,
     /// Also send the alerts and run results to Kafka
-    #[arg(long, help_heading = "Publishing")]
+    #[arg(long, help_heading = "Kafka")]
     publish: bool,
-    #[command(flatten, next_help_heading = "Publishing")]
+    #[command(flatten, next_help_heading = "Kafka")]
     kafka: KafkaFlags,
 }
 
@@ -96,7 +109,7 @@ pub fn execute(args: Args, mut config: Config) -> Result<ExitCode> {
         bail!("--publish needs --brokers HOSTS");
     }
     let mut paths = args.paths;
-    if paths.is_empty() {
+    if paths.is_empty() && args.from_topic.is_empty() {
         if io::stdin().is_terminal() {
             bail!("there is nothing to scan: name a file or folder, or pipe a log in");
         }
@@ -116,7 +129,12 @@ pub fn execute(args: Args, mut config: Config) -> Result<ExitCode> {
         Some(_) => JobEnd::Failed,
     };
     let options = Options { all: args.all, each: args.each, threads, job_end, baseline: &args.baseline, watcher: None };
-    let findings = analyse(&paths, &config, &setup, options)?;
+    let findings = if args.from_topic.is_empty() {
+        analyse(&paths, &config, &setup, options)?
+    } else {
+        let from = args.since.map_or(StartFrom::Oldest, StartFrom::Ago);
+        from_topic::analyse(&args.from_topic, from, &config, &setup, &options)?
+    };
 
     if findings.coverage.bytes == 0 && findings.coverage.unread == 0 {
         notices::say("note: the input holds no log text");

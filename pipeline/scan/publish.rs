@@ -26,12 +26,15 @@ pub fn publish(config: &KafkaConfig, findings: &Findings) -> Result<()> {
     publisher.ensure_topics(TIMEOUT)?;
     // Sending fails when the queue is full, so it is emptied and tried again.
     let send = |send: &dyn Fn() -> Result<()>| send().or_else(|_| publisher.flush(TIMEOUT).and_then(|()| send()));
-    alerts.iter().try_for_each(|alert| send(&|| publisher.send_alert(alert)))?;
-    runs.iter().try_for_each(|run| send(&|| publisher.send_run(run)))?;
-    publisher.flush(TIMEOUT).context("the broker did not confirm every record")?;
-    match publisher.take_failures() {
-        0 => {}
-        failures => bail!("the broker refused {}", counted(failures, "record")),
+    loop {
+        alerts.iter().try_for_each(|alert| send(&|| publisher.send_alert(alert)))?;
+        runs.iter().try_for_each(|run| send(&|| publisher.send_run(run)))?;
+        publisher.flush(TIMEOUT).context("the broker did not confirm every record")?;
+        match publisher.take_failures() {
+            0 => break,
+            _ if publisher.learn_size_limit()? => say("note: sending them again, cut to the topic's size limit"),
+            failures => bail!("the broker refused {}", counted(failures, "record")),
+        }
     }
     let (alerts, runs) = (counted(alerts.len() as u64, "alert"), counted(runs.len() as u64, "run"));
     say(&format!("Published {alerts} and {runs} to {}.", config.alerts_topic));

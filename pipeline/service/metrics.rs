@@ -258,6 +258,13 @@ impl Metrics {
         }
     }
 
+    pub fn remove_source(&self, source: &str) {
+        for counters in [&self.records, &self.bytes] {
+            // It fails only if there was no such series.
+            let _ = counters.remove_label_values(&[source]);
+        }
+    }
+
     pub fn count_input(&self, source: &str, tally: &Tally) {
         self.records.with_label_values(&[source]).inc_by(tally.records);
         self.bytes.with_label_values(&[source]).inc_by(tally.bytes);

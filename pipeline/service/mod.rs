@@ -127,6 +127,11 @@ impl Service {
         self.0.metrics.count_input(source, &Tally::default());
     }
 
+    /// Ends the counters of a topic that is gone.
+    pub fn remove_source(&self, source: &str) {
+        self.0.metrics.remove_source(source);
+    }
+
     /// Counts a batch of input, once it is committed.
     pub fn detected(&self, source: &str, tally: &Tally, matches: &Matches) {
         self.0.metrics.count_input(source, tally);

@@ -29,7 +29,7 @@ use super::history::History;
 use super::runs::key_of;
 use super::trends::Trends;
 use super::{is_failure, is_hit, page};
-use crate::config::{Config, KafkaFlags};
+use crate::config::{Config, KafkaFlags, StartFrom};
 use crate::kafka::{AlertReader, Item};
 use crate::service;
 
@@ -98,7 +98,7 @@ pub fn spawn_ui(config: &Config, listen: &str) -> Result<SocketAddr> {
             Policy::new(config.mutes.clone(), config.known_issues.clone()).map_err(|(message, _)| anyhow!(message))
         })
         .transpose()?;
-    let reader = AlertReader::new(&config.kafka, true, true)?;
+    let reader = AlertReader::new(&config.kafka, StartFrom::Oldest, true)?;
     let listener = TcpListener::bind(listen).with_context(|| format!("cannot serve the page on {listen}"))?;
     let address = listener.local_addr()?;
     listener.set_nonblocking(true)?;

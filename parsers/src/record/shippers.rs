@@ -84,6 +84,7 @@ pub(super) fn classify<'a>(record: &'a Value<'_>, mapping: Option<&FieldMapping>
         .or_else(|| event(record))
         .or_else(|| journald(record))
         .or_else(|| go_test(record, outermost))
+        .or_else(|| stern(record))
         .unwrap_or_else(|| container_log(record, outermost))
 }
 
@@ -162,6 +163,25 @@ fn go_test<'a>(record: &'a Value<'_>, outermost: bool) -> Option<Shipped<'a>> {
         partial: output.filter(|_| outermost).map(|text| !text.ends_with(b"\n")),
         ..shipped
     })
+}
+
+/// `stern --output json`.
+fn stern<'a>(record: &'a Value<'_>) -> Option<Shipped<'a>> {
+    const KEYS: &[&str] =
+        &["message", "timestamp", "nodeName", "namespace", "podName", "containerName", "labels", "annotations"];
+    let (pod, container) = (record.get("podName").name()?, record.get("containerName").name()?);
+    // A program's own line about a pod has a level or the like besides.
+    let text =
+        record.get("message").bytes().filter(|_| record.entries().iter().all(|(key, _)| is_one_of(key, KEYS)))?;
+    let pod_labels = ["annotations", "labels"].map(|key| record.get(key));
+    let labels = Labels {
+        namespace: record.get("namespace").name(),
+        pod: Some(pod),
+        container: Some(container),
+        node: record.get("nodeName").name(),
+        ..Labels::from_pod_labels(pod_labels.into_iter().flat_map(Value::named_entries))
+    };
+    Some(Shipped::new("stern JSON", Payload::Text(text.into()), first_time(record, &["timestamp"]), labels))
 }
 
 /// Fluent Bit, Fluentd, Vector, Filebeat, OpenShift and docker, or else a program's own JSON line.

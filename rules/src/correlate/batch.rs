@@ -10,6 +10,7 @@ use super::relink::relink;
 use super::report::Report;
 use super::settings::{CorrelatorSettings, LedgerOptions};
 use super::step_alert;
+use super::stream::Stream;
 use super::window::{self, Horizon};
 use crate::event::Kind;
 use crate::sign::{Sign, SignKind, Teller};
@@ -19,6 +20,8 @@ pub struct BatchCorrelator {
     intake: Intake,
     /// Of the files' endings, the one that says most about why the job failed.
     best_ending: Option<Event>,
+    /// The logs are still being written, so their end is only where reading stopped.
+    is_open_ended: bool,
 }
 
 /// How the job ended, by its exit status.
@@ -33,7 +36,13 @@ pub enum JobEnd {
 impl BatchCorrelator {
     pub fn new(setup: &Setup, settings: CorrelatorSettings) -> BatchCorrelator {
         let options = LedgerOptions { tracks_changes: false, keeps_superseded: true, pod_names_run: false };
-        BatchCorrelator { intake: Intake::new(setup, settings, options), best_ending: None }
+        BatchCorrelator { intake: Intake::new(setup, settings, options), best_ending: None, is_open_ended: false }
+    }
+
+    /// For the logs that Kafka holds now. Its alerts have the ids that a [`crate::LiveCorrelator`] gives them.
+    pub fn of_topics(setup: &Setup, settings: CorrelatorSettings) -> BatchCorrelator {
+        let options = LedgerOptions { tracks_changes: false, keeps_superseded: true, pod_names_run: true };
+        BatchCorrelator { intake: Intake::new(setup, settings, options), best_ending: None, is_open_ended: true }
     }
 
     pub fn push_all(&mut self, events: Vec<Event>) {
@@ -60,7 +69,11 @@ impl BatchCorrelator {
 
     /// With `all`, the report also has routine and superseded matches. Mutes are judged as of `now`.
     pub fn finish(mut self, job_end: JobEnd, all: bool, now: Timestamp) -> Report {
-        self.intake.give_up(|_| true);
+        let is_open_ended = self.is_open_ended && job_end == JobEnd::Unknown;
+        let is_running = |stream: &Stream| is_open_ended && stream.may_go_on_at(now.as_millisecond());
+        self.intake.give_up(|stream| !is_running(stream));
+        let running = self.intake.streams.iter().filter(|(_, stream)| stream.awaits_verdict() && is_running(stream));
+        let still_running = running.count() as u64;
         let mut ledger = self.intake.ledger;
         end_job(&mut ledger, job_end, self.best_ending);
         relink(&mut ledger, |_, _| true);
@@ -75,7 +88,7 @@ impl BatchCorrelator {
         let job_passed = job_end == JobEnd::Passed || ledger.runs.iter().any(|(_, run)| run.job_passed);
         let runs = final_runs(&mut ledger, &alerts);
         let unseen_failures = runs.iter().map(|run| run.unseen_failures).fold(0, u32::saturating_add);
-        Report { alerts, doubts, job_passed, runs, unseen_failures, losses: ledger.losses }
+        Report { alerts, doubts, job_passed, runs, unseen_failures, still_running, losses: ledger.losses }
     }
 }
 

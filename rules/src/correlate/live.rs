@@ -17,10 +17,6 @@ use super::window::Horizon;
 use crate::{Event, FormatError, Id, RuleSet, Setup, Severity, Status};
 
 const HOUR_MS: i64 = 3_600_000;
-/// A suite is abandoned after this long a silence.
-const ABANDONED_AFTER_MS: i64 = 2 * HOUR_MS;
-/// The same after a line that says that its command or job has ended. A slow test may print such a line and go on.
-const CLOSED_AFTER_MS: i64 = 10 * 60_000;
 /// An alert outlives its expiry by this, as a possible cause and to keep its count should it recur.
 const ALERT_KEPT_MS: i64 = HOUR_MS;
 const RUN_KEPT_MS: i64 = 12 * HOUR_MS;
@@ -91,9 +87,7 @@ impl LiveCorrelator {
         let Some(ms) = caught_up_to_ms.filter(|ms| (ms - self.swept_ms).abs() >= SWEEP_INTERVAL_MS) else { return };
         self.swept_ms = ms;
         self.intake.ledger.judge_absences(Horizon::Arrival { ms });
-        let patience_ms =
-            |stream: &Stream| if stream.has_waiting_signs() { CLOSED_AFTER_MS } else { ABANDONED_AFTER_MS };
-        self.intake.give_up(|stream| ms - stream.touched_ms >= patience_ms(stream));
+        self.intake.give_up(|stream| ms - stream.touched_ms >= stream.patience_ms());
         let Intake { ledger, streams } = &mut self.intake;
         ledger.learnt.sweep(ms);
         for id in ledger.forgotten.ids_where(|forgotten| forgotten.until_ms <= ms) {

@@ -15,6 +15,8 @@ pub struct Report {
     pub runs: Vec<RunRecord>,
     /// Failures that a suite counted and no log shows.
     pub unseen_failures: u32,
+    /// Streams on Kafka whose tests have no verdict yet.
+    pub still_running: u64,
     pub losses: Losses,
 }
 
@@ -27,7 +29,10 @@ impl Report {
     pub fn is_worth_retrying(&self) -> bool {
         let transient: BTreeSet<Id> = self.alerts.iter().filter(|alert| alert.retry).map(|alert| alert.id).collect();
         let is_excused = |alert: &Alert| alert.retry || alert.caused_by.is_some_and(|cause| transient.contains(&cause));
-        let is_complete = self.doubts.is_empty() && self.unseen_failures == 0 && !self.losses.may_hide_failure();
+        let is_complete = self.doubts.is_empty()
+            && self.unseen_failures == 0
+            && self.still_running == 0
+            && !self.losses.may_hide_failure();
         self.has_errors() && is_complete && self.alerts.iter().filter(|alert| alert.is_firing_error()).all(is_excused)
     }
 }

@@ -17,6 +17,10 @@ use crate::stored::version_1;
 use crate::{Event, Id, Rule, Severity, Source};
 
 const MAX_WAITING_SIGNS: usize = 3;
+/// A suite is abandoned after this long a silence.
+const ABANDONED_AFTER_MS: i64 = 2 * 3_600_000;
+/// The same after a line that says that its command or job has ended. A slow test may print such a line and go on.
+const CLOSED_AFTER_MS: i64 = 10 * 60_000;
 
 type Findings = Vec<Finding>;
 
@@ -74,7 +78,17 @@ impl Stream {
         self.tests.awaits_verdict() || self.memories.is_holding_back() || self.has_waiting_signs()
     }
 
-    pub fn has_waiting_signs(&self) -> bool {
+    /// How long a silence shows that no verdict will come.
+    pub fn patience_ms(&self) -> i64 {
+        if self.has_waiting_signs() { CLOSED_AFTER_MS } else { ABANDONED_AFTER_MS }
+    }
+
+    /// Whether it has logged so lately that a verdict may still come.
+    pub fn may_go_on_at(&self, now_ms: i64) -> bool {
+        self.last_time.is_some_and(|time| now_ms.saturating_sub(time.ms) < self.patience_ms())
+    }
+
+    fn has_waiting_signs(&self) -> bool {
         !self.waiting_signs.is_empty()
     }
 
