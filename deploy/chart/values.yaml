@@ -12,6 +12,7 @@ image:
 kafka:
   # HOST:PORT joined by commas, or a list.
   brokers: ""
+  # Names, or globs such as logs-*. config.kafka.topic_labels can give each its cluster.
   topics: []
   # A second release on the same Kafka needs its own group and its own alerts topic.
   group: flakewatch

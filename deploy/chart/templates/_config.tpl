@@ -61,7 +61,7 @@ property_files:
 
 {{/* Changes when the configuration does, except in the parts that a running flakewatch reloads. */}}
 {{- define "flakewatch.restartChecksum" -}}
-{{- omit (include "flakewatch.config" . | fromYaml) "rules" "mutes" "known_issues" | toJson | sha256sum -}}
+{{- omit (include "flakewatch.config" . | fromYaml) "rules" "mutes" "known_issues" "log_urls" | toJson | sha256sum -}}
 {{- end }}
 
 {{/* Volumes by name. Each is mounted at /etc/flakewatch/NAME. */}}

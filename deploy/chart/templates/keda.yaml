@@ -18,12 +18,15 @@ spec:
       behavior:
         scaleDown: {stabilizationWindowSeconds: 900}
   triggers:
-    {{- range $kafka.topics }}
+    {{- /* KEDA has no globs. With no topic named, it adds up the lag of all that the group reads. */}}
+    {{- range ternary (list "") $kafka.topics (contains "*" (join "," $kafka.topics)) }}
     - type: kafka
       metadata:
         bootstrapServers: {{ include "flakewatch.brokers" $ | quote }}
         consumerGroup: {{ quote $kafka.group }}
+        {{- with . }}
         topic: {{ quote . }}
+        {{- end }}
         lagThreshold: {{ int64 $.Values.keda.lagThreshold | quote }}
         offsetResetPolicy: {{ ternary "earliest" "latest" (eq $kafka.startFrom "oldest") }}
         sasl: {{ $sasl }}
