@@ -7,6 +7,7 @@ mod kafka;
 mod lines;
 mod live;
 mod report;
+mod rotation;
 mod rule_tools;
 mod run;
 mod scan;

@@ -139,7 +139,9 @@ impl<'a> Labels<'a> {
         let ci_run = label(RUN_LABELS).or(workflow).or(jenkins.map(|(_, number)| number));
         let is_ci =
             ci_run.or_else(|| label(RUNNER_LABELS)).is_some() || matches!(label(&["jenkins"]), Some("slave" | "agent"));
-        let job = label(JOB_LABELS).or(jenkins.map(|(job, _)| job));
+        // Tekton names a pipeline or a task that is written into its run after that run.
+        let job = label(JOB_LABELS).map(|job| if Some(job) == ci_run { without_generated_suffix(job) } else { job });
+        let job = job.or(jenkins.map(|(job, _)| job));
         Labels {
             job: job.or(workflow.or(plain_job).map(without_generated_suffix)),
             run: ci_run.or(plain_job),
@@ -251,6 +253,12 @@ mod tests {
         assert_eq!(ci(&prow), [Some("e2e"), Some("7"), Some("12")]);
         let tekton = [("tekton.dev/taskRun", "t"), ("tekton.dev/pipeline", "p"), ("tekton.dev/pipelineRun", "p-1")];
         assert_eq!(ci(&tekton), [Some("p"), Some("p-1"), None]);
+        let inline = [("tekton.dev/pipeline", "on-push-x7k2p"), ("tekton.dev/pipelineRun", "on-push-x7k2p")];
+        assert_eq!(ci(&inline), [Some("on-push"), Some("on-push-x7k2p"), None]);
+        let inline_task = [("tekton.dev/task", "lint-x7k2p"), ("tekton.dev/taskRun", "lint-x7k2p")];
+        assert_eq!(ci(&inline_task), [Some("lint"), Some("lint-x7k2p"), None]);
+        let numbered = [("tekton.dev/pipeline", "release-2"), ("tekton.dev/pipelineRun", "release-2-x7k2p")];
+        assert_eq!(ci(&numbered)[0], Some("release-2"));
         assert_eq!(ci(&[("workflows.argoproj.io/workflow", "soak-x7k2p")]), [Some("soak"), Some("soak-x7k2p"), None]);
         assert_eq!(ci(&[("job-name", "smoke-tests")]), [Some("smoke-tests"), Some("smoke-tests"), None]);
     }

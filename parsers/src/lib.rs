@@ -31,7 +31,9 @@ pub use crash::was_logged;
 pub use labels::{LABEL_NAMES, LabelSet, Labels, ORIGIN_CI, ORIGIN_WORKLOAD, OwnedLabels};
 pub use line::level::{LEVEL_MARKS, Level, marks_level};
 pub use line::{Line, is_echo};
-pub use record::{Decoder, Envelope, FieldMapping, Format, Problem, Sink, hides_text, is_binary_record};
+pub use record::{
+    Decoder, Envelope, FieldMapping, Format, Problem, Sink, hides_text, is_binary_record, is_record_array,
+};
 pub use runner::{
     Memories, News, Report, is_report_file, names_a_test, read_report_file, running_test, separates_tests,
     step_anchors, step_in, unfinished_test,

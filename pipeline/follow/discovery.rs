@@ -12,7 +12,7 @@ use flakewatch_parsers::Labels;
 use glob::{MatchOptions, Pattern};
 
 use super::file_state::FileState;
-use super::listing::{Age, before_rotation};
+use crate::rotation::{Age, before_rotation};
 
 /// Our alerts quote the lines that they matched, so reading them back would never end.
 const OWN_CONTAINER: &str = "flakewatch";

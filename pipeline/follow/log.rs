@@ -15,11 +15,12 @@ use tracing::warn;
 use super::checkpoint::SavedFile;
 use super::file_reader::{FileReader, Likeness, Segment};
 use super::file_state::FileState;
-use super::listing::{Age, Listing};
+use super::listing::Listing;
 use super::log_files::{LogFile, LogFiles};
 use super::reasons::{FILE_GONE, UNREADABLE_FILE};
 use crate::lines::FollowedChunk;
 use crate::live::Detection;
+use crate::rotation::Age;
 use crate::service::Service;
 
 /// Writes reach a renamed file for a moment, even after its successor has begun.

@@ -10,7 +10,8 @@ use std::path::{Path, PathBuf};
 
 use super::file_reader::{FileReader, Likeness, Segment, is_corruption};
 use super::file_state::FileState;
-use super::listing::{Age, Listing};
+use super::listing::Listing;
+use crate::rotation::Age;
 
 #[derive(Clone)]
 pub struct LogFile {

@@ -13,12 +13,13 @@ use super::checkpoint::{Checkpoint, SavedFile};
 use super::discovery::Discovery;
 use super::edges::Input;
 use super::file_state::FileState;
-use super::listing::{Age, Listing};
+use super::listing::Listing;
 use super::log::{FollowedLog, ReadContext};
 use super::log_files::LogFile;
 use super::reasons::{CORRUPT_CHECKPOINT, TOO_MANY_FILES, UNREADABLE_FILE};
 use crate::lines::FollowedChunk;
 use crate::live::Engine;
+use crate::rotation::Age;
 use crate::service::{Service, now_ms};
 
 const MAX_LOGS: usize = 20_000;

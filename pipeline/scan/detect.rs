@@ -1,4 +1,4 @@
-//! Feeds each file or archive member to a detector of its own.
+//! Feeds each log to a detector of its own: a file or an archive's member, with the files that it was rotated into.
 
 use std::io::{self, BufReader, Read};
 
@@ -6,11 +6,13 @@ use anyhow::Result;
 use flakewatch_parsers::OwnedLabels;
 use flakewatch_rules::{Detector, Event, FileScan, Origin, Scanner};
 
+use super::document;
 use super::inputs::Input;
 use super::notices::Notice;
 use super::progress::Progress;
 use super::unpack::{self, Content, Member, Visitor};
 use crate::lines::LineReader;
+use crate::rotation::continues;
 
 /// Is shown a file's name and some of its whole lines. An error ends the reading.
 pub type Watcher<'a> = &'a mut dyn FnMut(&str, &[u8]) -> Result<()>;
@@ -42,8 +44,9 @@ impl Reader {
         watcher: Watcher<'_>,
         send: &mut dyn FnMut(Message),
     ) -> Result<()> {
-        let mut reading = Reading { reader: self, labels, watcher, send, watched: Ok(()) };
+        let mut reading = Reading { reader: self, labels, watcher, send, watched: Ok(()), open: None };
         unpack::visit(input, progress, &mut reading);
+        reading.end_log();
         reading.watched
     }
 }
@@ -54,15 +57,44 @@ struct Reading<'a> {
     watcher: Watcher<'a>,
     send: &'a mut dyn FnMut(Message),
     watched: Result<()>,
+    /// The file that was read last. The next may continue it.
+    open: Option<ReadFile>,
+}
+
+struct ReadFile {
+    name: String,
+    detector: Detector,
+    /// The detector counts the bytes of records, and a report has none.
+    report_bytes: u64,
+}
+
+impl Reading<'_> {
+    fn detector_for(&mut self, member: &Member) -> Detector {
+        if let Some(ReadFile { name, mut detector, .. }) = self.open.take_if(|open| continues(&open.name, &member.name))
+        {
+            self.notice(Notice::Read { name, tally: detector.take_tally() });
+            detector.continue_in(&member.name, member.modified_ms);
+            return detector;
+        }
+        self.end_log();
+        let origin = Origin::File { path: member.name.clone(), modified_ms: member.modified_ms };
+        Detector::new(origin, self.labels.clone(), self.reader.budget_bytes)
+    }
+
+    fn end_log(&mut self) {
+        let Some(ReadFile { name, detector, report_bytes }) = self.open.take() else { return };
+        let send = &mut |events| (self.send)(Message::Events(events));
+        let mut tally = FileScan { detector, scanner: &mut self.reader.scanner, send }.finish();
+        tally.bytes += report_bytes;
+        self.notice(Notice::Read { name, tally });
+    }
 }
 
 impl Visitor for Reading<'_> {
     fn content(&mut self, member: &Member, content: Content<'_>) -> io::Result<()> {
-        let Reader { scanner, budget_bytes, buffer } = self.reader;
-        let origin = Origin::File { path: member.name.clone(), modified_ms: member.modified_ms };
-        let detector = Detector::new(origin, self.labels.clone(), *budget_bytes);
+        let detector = self.detector_for(member);
+        let Reader { scanner, buffer, .. } = self.reader;
         let mut file = FileScan { detector, scanner, send: &mut |events| (self.send)(Message::Events(events)) };
-        // The detector counts the bytes of records, and a report has none.
         let mut report_bytes = 0;
         let read = match content {
             Content::Text(text, ends) => {
@@ -83,14 +115,18 @@ impl Visitor for Reading<'_> {
                 report_bytes = u64::MAX - counted.limit();
                 read
             }
+            Content::Document(text, syntax) => document::read(text, syntax, &mut |line, lines| {
+                self.watched = (self.watcher)(&member.name, lines);
+                file.detector.go_to_line(line);
+                file.push_lines(lines, 0);
+                self.watched.is_ok()
+            }),
             Content::Records(records) => {
                 file.push_records(records);
                 Ok(())
             }
         };
-        let mut tally = file.finish();
-        tally.bytes += report_bytes;
-        self.notice(Notice::Read { name: member.name.clone(), tally });
+        self.open = Some(ReadFile { name: member.name.clone(), detector: file.detector, report_bytes });
         read
     }
 

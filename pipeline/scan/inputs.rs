@@ -1,6 +1,6 @@
 //! Turns the paths that were given into a list of things to read.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
@@ -8,6 +8,7 @@ use flakewatch_rules::printable;
 use walkdir::WalkDir;
 
 use super::notices::Notice;
+use crate::rotation::part_of_log;
 
 pub struct Input {
     /// As alerts and messages show it.
@@ -16,6 +17,8 @@ pub struct Input {
     pub path: Option<PathBuf>,
     /// Unknown for a pipe.
     pub bytes: Option<u64>,
+    /// The later files of the same rotated log, oldest first. They count in `bytes`.
+    pub continued_in: Vec<Input>,
 }
 
 pub fn is_stdin(path: &Path) -> bool {
@@ -32,7 +35,7 @@ pub fn list(paths: &[PathBuf], notice: &mut dyn FnMut(Notice)) -> Vec<Input> {
     let mut seen = HashSet::new();
     for root in paths {
         if is_stdin(root) {
-            inputs.push(Input { name: name_of(root), path: None, bytes: None });
+            inputs.push(Input { name: name_of(root), path: None, bytes: None, continued_in: Vec::new() });
             continue;
         }
         let entries = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
@@ -53,11 +56,32 @@ pub fn list(paths: &[PathBuf], notice: &mut dyn FnMut(Notice)) -> Vec<Input> {
                 notice(Notice::Skipped { name: name_of(path), why: "it is not a regular file" });
             } else if seen.insert(path.canonicalize().unwrap_or_else(|_| path.to_owned())) {
                 let bytes = entry.metadata().ok().filter(|_| kind.is_file()).map(|metadata| metadata.len());
-                inputs.push(Input { name: name_of(path), path: Some(path.to_owned()), bytes });
+                inputs.push(Input {
+                    name: name_of(path),
+                    path: Some(path.to_owned()),
+                    bytes,
+                    continued_in: Vec::new(),
+                });
             }
         }
     }
-    inputs
+    join_rotated(inputs)
+}
+
+/// Makes one input of each log's files, where the first of them was.
+fn join_rotated(files: Vec<Input>) -> Vec<Input> {
+    let (mut logs, mut index_of) = (Vec::<Vec<Input>>::new(), HashMap::new());
+    for file in files {
+        let index = *index_of.entry(part_of_log(&file.name).0.to_owned()).or_insert(logs.len());
+        logs.resize_with(logs.len().max(index + 1), Vec::new);
+        logs[index].push(file);
+    }
+    let join = |mut files: Vec<Input>| {
+        files.sort_by_key(|file| part_of_log(&file.name).1);
+        let (bytes, oldest) = (files.iter().map(|file| file.bytes).sum(), files.remove(0));
+        Input { bytes, continued_in: files, ..oldest }
+    };
+    logs.into_iter().map(join).collect()
 }
 
 fn walk_notice(root: &Path, error: &walkdir::Error) -> Notice {

@@ -2,6 +2,7 @@
 
 mod analyse;
 mod detect;
+mod document;
 mod from_topic;
 mod inputs;
 mod notices;

@@ -6,10 +6,10 @@ use std::path::Path;
 use anyhow::{Result, bail};
 
 use super::detect::Watcher;
-use super::inputs;
 use super::notices::{Notice, Notices};
 use super::progress::Progress;
 use super::unpack::{self, Content, Member, Visitor};
+use super::{document, inputs};
 use crate::lines::LineReader;
 
 /// Calls `each` with a file's name and some of its whole lines, for every text file or archive member under `path`.
@@ -36,9 +36,19 @@ struct LineVisitor<'a> {
 
 impl Visitor for LineVisitor<'_> {
     fn content(&mut self, member: &Member, content: Content<'_>) -> io::Result<()> {
-        let Content::Text(text, ends) = content else {
-            self.notice(Notice::Skipped { name: member.name.clone(), why: "only `flakewatch scan` reads this format" });
-            return Ok(());
+        let (text, ends) = match content {
+            Content::Text(text, ends) => (text, ends),
+            Content::Document(text, syntax) => {
+                return document::read(text, syntax, &mut |_, lines| {
+                    self.watched = (self.each)(&member.name, lines);
+                    self.watched.is_ok()
+                });
+            }
+            Content::Report(_) | Content::Records(_) => {
+                let why = "only `flakewatch scan` reads this format";
+                self.notice(Notice::Skipped { name: member.name.clone(), why });
+                return Ok(());
+            }
         };
         let mut lines = LineReader::new(text, ends, &mut self.buffer);
         while self.watched.is_ok()

@@ -4,6 +4,7 @@ use std::io::{self, Read};
 
 use flakewatch_parsers::{is_binary_record, is_report_file};
 
+use super::document::Syntax;
 use crate::lines::LineEnds;
 
 const HEAD_BYTES: u64 = 4096;
@@ -20,6 +21,8 @@ pub enum Kind {
     },
     /// A runner's report on its tests, such as JUnit XML.
     Report,
+    /// Records that do not come one a line.
+    Document(Syntax),
     Records,
     Text(LineEnds),
     Unsupported(&'static str),
@@ -84,7 +87,7 @@ fn kind_of(head: &[u8]) -> Kind {
         _ if is_utf16(head, u16::from_be_bytes) => Kind::Utf16 { missing_bom: b"\xfe\xff" },
         _ if is_binary(head) => BINARY,
         _ if head.contains(&b'\r') && !head.trim_ascii_end().contains(&b'\n') => Kind::Text(LineEnds::CarriageReturn),
-        _ => Kind::Text(LineEnds::LineFeed),
+        _ => Syntax::of(head).map_or(Kind::Text(LineEnds::LineFeed), Kind::Document),
     }
 }
 

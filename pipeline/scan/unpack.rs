@@ -11,6 +11,7 @@ use flate2::read::MultiGzDecoder;
 use jiff::Timestamp;
 use zip::ZipArchive;
 
+use super::document::Syntax;
 use super::inputs::Input;
 use super::notices::Notice;
 use super::progress::Progress;
@@ -33,6 +34,7 @@ pub struct Member {
 pub enum Content<'a> {
     Text(&'a mut dyn Read, LineEnds),
     Report(&'a mut dyn Read),
+    Document(&'a mut dyn Read, Syntax),
     /// MessagePack or protobuf.
     Records(&'a [u8]),
 }
@@ -53,8 +55,12 @@ struct Allowance {
 
 /// Shows `visitor` everything in `input`. What cannot be read becomes a notice, and the rest is still read.
 pub fn visit(input: &Input, progress: &Progress, visitor: &mut dyn Visitor) {
-    if let Err(error) = open(input, progress, visitor) {
-        visitor.notice(Notice::unread(&input.name, &error));
+    for file in std::iter::once(input).chain(&input.continued_in) {
+        if visitor.wants_more()
+            && let Err(error) = open(file, progress, visitor)
+        {
+            visitor.notice(Notice::unread(&file.name, &error));
+        }
     }
 }
 
@@ -99,6 +105,7 @@ fn peel_kind(
     match kind {
         Kind::Text(ends) => visitor.content(member, Content::Text(reader, ends)),
         Kind::Report => visitor.content(member, Content::Report(reader)),
+        Kind::Document(syntax) => visitor.content(member, Content::Document(reader, syntax)),
         Kind::Gzip => peel(member, &mut MultiGzDecoder::new(reader), allowance, visitor),
         Kind::Zstd => peel(member, &mut zstd::Decoder::new(reader)?, allowance, visitor),
         Kind::Utf16 { missing_bom } => {

@@ -3,6 +3,7 @@
 mod configuration;
 mod docs;
 mod files;
+mod records;
 mod reports;
 mod rule_tools;
 mod runs;

@@ -8,6 +8,7 @@ use std::borrow::Cow;
 
 use nom::bytes::complete::take_while1;
 
+use super::event::is_event;
 use super::room::Room;
 use super::value::{MAX_DEPTH, Value};
 use crate::line::escapes::{closing_quote, unescape};
@@ -18,7 +19,7 @@ pub(crate) fn parse(text: &[u8]) -> Option<Value<'_>> {
 }
 
 /// Like [`parse`], and also says whether every value had room.
-/// With `is_batched`, a long list of OTLP records or of Events may be left for [`for_each_item`] to read.
+/// With `is_batched`, a long list of records or of Events may be left for [`for_each_item`] to read.
 pub(super) fn parse_record(text: &[u8], is_batched: bool) -> Option<(Value<'_>, bool)> {
     let mut reader = Reader::new(text, is_batched);
     let value = reader.value(0, b"")?;
@@ -46,8 +47,8 @@ fn is_batch(key: &[u8], depth: usize, items: &[Value<'_>]) -> bool {
     match key {
         b"resourceLogs" => depth == 1,
         b"scopeLogs" | b"logRecords" => true,
-        b"items" => depth == 1 && items.first().is_some_and(|first| first.has("involvedObject")),
-        _ => false,
+        b"items" => depth == 1 && items.first().is_some_and(is_event),
+        _ => depth == 0,
     }
 }
 

@@ -26,8 +26,10 @@ pub(crate) const ENCODING_MARKS: &[&[u8]] = &[
     b"\"MESSAGE\":[",
     b"\"MESSAGE\": [",
     b"\"MESSAGE\" : [",
+    b"PARTIAL_MESSAGE",
+    b"line-max",
     b"involvedObject",
-    b"\"regarding\"",
+    b"regarding",
 ];
 
 /// Whether the mark at the start of `text`, which runs to the end of its line or beyond, really hides something.

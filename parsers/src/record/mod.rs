@@ -1,5 +1,7 @@
 //! Peels the wrappers off a record, however they nest, until plain lines are left.
 
+mod event;
+mod journald;
 pub(crate) mod json;
 mod marks;
 mod msgpack;
@@ -15,6 +17,7 @@ pub(crate) mod value;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use event::Watched;
 pub(crate) use marks::ENCODING_MARKS;
 pub use marks::hides_text;
 pub use shippers::FieldMapping;
@@ -86,6 +89,11 @@ impl<'a> Envelope<'a> {
         self.formats.0.is_none()
     }
 
+    /// Whether the line is a Kubernetes Event, which is whole in itself and needs no order.
+    pub fn is_event(&self) -> bool {
+        self.substream == Some(event::SUBSTREAM)
+    }
+
     /// The names of the wrappers, outermost first.
     pub fn formats(&self) -> Vec<&'static str> {
         let layers = std::iter::successors(self.formats.0, |(_, outer)| outer.0);
@@ -134,6 +142,20 @@ pub fn is_binary_record(head: &[u8]) -> bool {
     msgpack::starts_map(head) || (otlp::starts_request(head) && head.iter().take(64).any(|byte| (1..8).contains(byte)))
 }
 
+/// Whether `text` starts as a JSON array of objects does.
+pub fn is_record_array(text: &[u8]) -> bool {
+    text.strip_prefix(b"[").is_some_and(|items| starts_object(items.trim_ascii_start()))
+}
+
+fn starts_object(text: &[u8]) -> bool {
+    text.strip_prefix(b"{").is_some_and(|members| members.trim_ascii_start().starts_with(b"\""))
+}
+
+/// Whether `record` starts as JSON with a line for each value does.
+fn is_pretty_printed(record: &[u8]) -> bool {
+    matches!(record, [b'{' | b'[', b'\n' | b'\r', ..] | [b'[', b'{', b'\n' | b'\r', ..])
+}
+
 /// Counts a record that was read without some of its values.
 fn count_unless(is_whole: bool, sink: &mut impl Sink) {
     if !is_whole {
@@ -175,12 +197,15 @@ impl Decoder {
             if !is_auto || is_binary_record(record) {
                 sink.problem(Problem::Undecodable);
             }
-        } else if self.format != Format::Text && record.starts_with(b"{\n") {
+        } else if self.format != Format::Text && is_pretty_printed(record) {
             if let Some((pretty_printed, is_whole)) = json::parse_record(record, true) {
                 count_unless(is_whole, sink);
+                if record.starts_with(b"[") {
+                    return self.array(&pretty_printed, envelope, sink);
+                }
                 return self.structured(&pretty_printed, &envelope.inside("JSON", Labels::default(), None), sink);
             }
-        } else if self.format == Format::Json && !record.starts_with(b"{") && !record.is_empty() {
+        } else if self.format == Format::Json && !matches!(record, [] | [b'{', ..]) && !is_record_array(record) {
             sink.problem(Problem::Undecodable);
         }
         self.lines(undecoded, envelope, sink);
@@ -242,11 +267,12 @@ impl Decoder {
         let is_outermost = envelope.depth == 0;
         let is_object = line.starts_with(b"{\"") || line.starts_with(b"{ \"");
         let is_string = is_outermost && self.format != Format::Text && line.starts_with(b"\"") && line.ends_with(b"\"");
-        if !is_object && !is_string {
+        let is_array = is_outermost && self.format != Format::Text && is_record_array(line);
+        if !is_object && !is_string && !is_array {
             return false;
         }
         let Some((record, is_whole)) = json::parse_record(line, self.format != Format::Text) else {
-            if is_object && is_outermost {
+            if !is_string && is_outermost {
                 sink.problem(Problem::Undecodable);
             }
             return false;
@@ -254,10 +280,23 @@ impl Decoder {
         count_unless(is_whole, sink);
         match record {
             Value::Text(text) => self.lines(&text, &envelope.inside("JSON string", Labels::default(), None), sink),
+            _ if is_array => self.array(&record, envelope, sink),
             _ if self.format == Format::Text => self.fields(&record, &[], envelope, sink),
             _ => self.structured(&record, envelope, sink),
         }
         true
+    }
+
+    fn array(&mut self, records: &Value<'_>, envelope: &Envelope<'_>, sink: &mut impl Sink) {
+        // An array is no wrapper: each of its items is an outermost record.
+        let inner = Envelope { depth: envelope.depth, ..envelope.inside("JSON array", Labels::default(), None) };
+        let is_whole = json::for_each_item(records, |record| match record {
+            Value::Map(_) => self.structured(record, &inner, sink),
+            Value::Text(text) => self.lines(text, &inner.inside("JSON string", Labels::default(), None), sink),
+            Value::List(_) | Value::UnreadList(_) => sink.problem(Problem::Undecodable),
+            Value::Null => {}
+        });
+        count_unless(is_whole, sink);
     }
 
     fn structured(&mut self, record: &Value<'_>, envelope: &Envelope<'_>, sink: &mut impl Sink) {
@@ -266,11 +305,19 @@ impl Decoder {
             return count_unless(is_whole, sink);
         }
         let events = record.get("items");
-        let starts_with_event = events.items().first().is_some_and(|first| first.has("involvedObject"));
+        let starts_with_event = events.items().first().is_some_and(event::is_event);
         if envelope.depth < MAX_LAYERS && (starts_with_event || matches!(events, Value::UnreadList(_))) {
             let inner = envelope.inside("Event list", Labels::default(), None);
             let is_whole = json::for_each_item(events, |event| self.structured(event, &inner, sink));
             return count_unless(is_whole, sink);
+        }
+        match event::watched(record).filter(|_| envelope.depth < MAX_LAYERS) {
+            Some(Watched::Happened(event)) => {
+                let labels = Labels { cluster: event::cluster(record), ..Labels::default() };
+                return self.structured(event, &envelope.inside("watch", labels, None), sink);
+            }
+            Some(Watched::Deleted) => return,
+            None => {}
         }
         let shipped = shippers::classify(record, self.mapping.as_ref(), envelope.depth == 0);
         let mut inner = envelope.inside(shipped.format, shipped.labels, shipped.time);
@@ -298,8 +345,6 @@ impl Decoder {
         inner.channel = Channel::named(record.attributes.get("log.iostream").name());
         match &record.body {
             Value::Text(text) => self.lines(text, &inner, sink),
-            // The k8sobjects receiver puts a watched Event under `object`.
-            body if body.get("object").has("reason") => self.structured(body.get("object"), &inner, sink),
             body @ Value::Map(_) if inner.depth < MAX_LAYERS => self.structured(body, &inner, sink),
             _ => {}
         }

@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Channel;
 use super::value::Value;
+use super::{Channel, event, journald};
 use crate::labels::with_label_names;
 use crate::{Labels, Stamp};
 
@@ -75,26 +75,28 @@ const SHIPPER_KEYS: &[&str] = &[
     "ecs",
     "agent",
 ];
+/// CRI-O cuts a long line at this size, and containerd at twice that.
+const RUNTIME_PIECE_BYTES: usize = 8192;
 const ERROR_KEYS: &[&str] = &["error", "err", "msg", "stacktrace"];
 
 /// `outermost` is false inside another wrapper, where the fast path cannot see that a line was cut.
 pub(super) fn classify<'a>(record: &'a Value<'_>, mapping: Option<&FieldMapping>, outermost: bool) -> Shipped<'a> {
     mapping
         .and_then(|mapping| mapped(record, mapping))
-        .or_else(|| event(record))
-        .or_else(|| journald(record))
+        .or_else(|| event::read(record))
+        .or_else(|| journald::read(record))
         .or_else(|| go_test(record, outermost))
         .or_else(|| stern(record))
         .unwrap_or_else(|| container_log(record, outermost))
 }
 
 impl<'a> Shipped<'a> {
-    fn new(format: &'static str, payload: Payload<'a>, time: Option<Stamp>, labels: Labels<'a>) -> Self {
+    pub fn new(format: &'static str, payload: Payload<'a>, time: Option<Stamp>, labels: Labels<'a>) -> Self {
         Shipped { format, payload, time, labels, channel: Channel::Unknown, partial: None, substream: None, test: None }
     }
 }
 
-fn first_time(record: &Value<'_>, paths: &[&str]) -> Option<Stamp> {
+pub(super) fn first_time(record: &Value<'_>, paths: &[&str]) -> Option<Stamp> {
     paths.iter().find_map(|path| Stamp::from_value(record.at(path).bytes()?))
 }
 
@@ -103,49 +105,6 @@ fn mapped<'a>(record: &'a Value<'_>, mapping: &FieldMapping) -> Option<Shipped<'
     let labels = mapping.labels_of(record);
     let time = mapping.time.as_ref().and_then(|path| first_time(record, &[path]));
     Some(Shipped::new("mapped JSON", Payload::Text(text.into()), time, labels))
-}
-
-fn event<'a>(record: &'a Value<'_>) -> Option<Shipped<'a>> {
-    let reason = record.get("reason").name()?;
-    let subject =
-        ["involvedObject", "regarding"].map(|key| record.get(key)).into_iter().find(|found| found.has("kind"))?;
-    let kind = subject.get("kind").name()?.to_ascii_lowercase();
-    let (namespace, name) = (subject.get("namespace").name(), subject.get("name").name());
-    let reference = [namespace, name].into_iter().flatten().collect::<Vec<_>>().join("/");
-    let level = record.get("type").name().unwrap_or("Normal");
-    let mut text = format!("{level} {reason} {kind}=\"{reference}\" ").into_bytes();
-    text.extend(record.get("message").bytes().or(record.get("note").bytes()).unwrap_or_default());
-    let container = subject.get("fieldPath").name().and_then(|path| path.split_once('{')?.1.strip_suffix('}'));
-    let labels = Labels {
-        cluster: record.first_name(&["cluster", "clusterName"]),
-        namespace,
-        pod: name.filter(|_| kind == "pod"),
-        container,
-        node: record.at("source.host").name(),
-        ..Labels::from_pod_labels(subject.get("labels").named_entries())
-    };
-    let times =
-        ["series.lastObservedTime", "lastTimestamp", "firstTimestamp", "eventTime", "metadata.creationTimestamp"];
-    let shipped = Shipped::new("Kubernetes Event", Payload::Text(text.into()), first_time(record, &times), labels);
-    // An Event about a test's pod is no part of what that pod printed.
-    Some(Shipped { substream: Some("events"), ..shipped })
-}
-
-fn journald<'a>(record: &'a Value<'_>) -> Option<Shipped<'a>> {
-    let text = match record.get("MESSAGE") {
-        Value::Text(text) => Cow::Borrowed(&**text),
-        // journalctl prints a message with colour or invalid UTF-8 as a list of bytes.
-        Value::List(bytes) => bytes.iter().filter_map(|byte| byte.name()?.parse::<u8>().ok()).collect(),
-        _ => return None,
-    };
-    let labels = Labels {
-        cluster: record.get("cluster").name(),
-        node: record.first_name(&["_HOSTNAME", "HOSTNAME"]),
-        container: record.first_name(&["SYSLOG_IDENTIFIER", "_SYSTEMD_UNIT", "_COMM"]),
-        ..Labels::default()
-    };
-    let time = first_time(record, &["__REALTIME_TIMESTAMP", "_SOURCE_REALTIME_TIMESTAMP", "@timestamp"]);
-    Some(Shipped::new("journald JSON", Payload::Text(text), time, labels))
 }
 
 fn go_test<'a>(record: &'a Value<'_>, outermost: bool) -> Option<Shipped<'a>> {
@@ -209,8 +168,11 @@ fn container_log<'a>(record: &'a Value<'_>, outermost: bool) -> Shipped<'a> {
             text.ends_with(b"\n") || text.len() == 16_384 || (only_docker_keys && record.has("time"));
         outermost && log_is_first && record.has("stream") && ends_or_may_be_cut
     };
+    // Fluent Bit's `cri` parser joins pieces, and the line keeps the `_p` of its first. It gives up on a piece only
+    // when the rest is late or in the next file, and such a piece has the size at which the runtime cuts.
+    let is_joined = || record.has("_p") && log.is_some_and(|text| !text.len().is_multiple_of(RUNTIME_PIECE_BYTES));
     let partial = match tag {
-        Some(tag) => Some(tag == "P"),
+        Some(tag) => Some(tag == "P" && !is_joined()),
         None => log.filter(|text| from_docker(text)).map(|text| !text.ends_with(b"\n")),
     };
     let format = if is_shipped { "shipper JSON" } else { "JSON" };

@@ -21,8 +21,9 @@ extract:
   - ' job="{namespace}/{job}"'
   - 'object="{namespace}/{job}"{_:text} kind="Job"'
   - 'Kind:"Job", Namespace:"{namespace}", Name:"{job}"'
-  - "{^}{namespace}{_:space}{_}{_:space}Warning{_:space}{_}{_:space}job/{job}"
+  - "{^}{namespace}{_:space}{_}{_:space}Warning{_:space}{_}{_:space}{_:job|Job}/{job}"
   - " job/{job}"
+  - "Warning{_:space}{_}{_:space}Job/{job}"
   - "event for {job}: "
   - "{_:J|j}ob {namespace}/{job} "
   - "{_:J|j}ob {job:quoted}"

@@ -16,8 +16,8 @@ extract:
   - '{_:PVC|persistentvolumeclaim|object}="{namespace}/{claim}"'
   - 'for claim "{namespace}/{claim}"'
   - 'Kind:"PersistentVolumeClaim", Namespace:"{namespace}", Name:"{claim}"'
-  - "{^}{namespace}{_:space}{_}{_:space}Warning{_:space}{_}{_:space}persistentvolumeclaim/{claim}"
-  - " persistentvolumeclaim/{claim}"
+  - "{^}{namespace}{_:space}{_}{_:space}Warning{_:space}{_}{_:space}{_:persistentvolumeclaim|PersistentVolumeClaim}/{claim}"
+  - " {_:persistentvolumeclaim|PersistentVolumeClaim}/{claim}"
   - "event for {claim}: "
 group_by: [storage_class]
 explains:

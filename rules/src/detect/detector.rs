@@ -4,7 +4,7 @@ use std::io::{self, BufRead};
 use std::num::NonZeroU64;
 use std::ops::Range;
 
-use flakewatch_parsers::{Envelope, OwnedLabels, Position, is_binary_record, read_report_file};
+use flakewatch_parsers::{Envelope, OwnedLabels, Position, is_binary_record, is_record_array, read_report_file};
 
 use super::assemble::{Assembly, Silence};
 use super::clock::Clock;
@@ -174,7 +174,20 @@ impl Detector {
 
     /// The file was rotated.
     pub fn restart_line_numbers(&mut self) {
-        self.next = Some(Position::in_file(self.position().offset, 1));
+        self.go_to_line(1);
+    }
+
+    /// What is pushed next starts on this line of the file.
+    pub fn go_to_line(&mut self, line: u64) {
+        self.next = Some(Position::in_file(self.position().offset, line));
+    }
+
+    /// The log goes on in another file, since this one was rotated. Open blocks and cut lines go on with it.
+    pub fn continue_in(&mut self, path: &str, modified_ms: i64) {
+        self.input.continue_in(path, self.position().offset);
+        self.stages.past.clock = Clock::new(modified_ms);
+        self.records_to_sample = SAMPLED_RECORDS;
+        self.restart_line_numbers();
     }
 
     pub fn push_record(&mut self, scanner: &mut Scanner, record: &Record<'_>) {
@@ -310,7 +323,11 @@ impl Detector {
             flow.emit_ending(source.clone().at(last));
         }
         let time = flow.surroundings().last_time();
-        flow.emit(Event { time, ..Event::new(self.input.own_stream, source, Kind::InputEnded) });
+        // What waits in any file of a rotated log has waited until the end of the last.
+        let later = self.input.later_starts().map(|start| self.input.source(source.labels.clone(), start));
+        for source in std::iter::once(source.clone()).chain(later) {
+            flow.emit(Event { time, ..Event::new(self.input.own_stream, source, Kind::InputEnded) });
+        }
     }
 
     pub fn take_events(&mut self) -> Vec<Event> {
@@ -360,6 +377,7 @@ fn may_hold_many_lines(record: &[u8]) -> bool {
         |at: usize| record[at] == b'\n' || (record.get(at + 1) == Some(&b'n') && record.get(at + 2) != Some(&b'"'));
     memchr::memchr2_iter(b'\n', b'\\', record).any(is_line_end)
         || record.starts_with(b"{\"resourceLogs")
+        || is_record_array(record)
         || is_binary_record(record)
 }
 

@@ -72,6 +72,8 @@ pub(super) struct Input {
     /// The stream of a line that says nothing of itself.
     pub own_stream: Id,
     name: u64,
+    /// The files in which a rotated log goes on, each with the offset at which it starts.
+    later_files: Vec<(u64, String)>,
 }
 
 impl Input {
@@ -81,8 +83,17 @@ impl Input {
             Origin::Partition { topic, .. } => (topic, Labels::default()),
         };
         let (labels, name) = (shown_labels(of_path.or(labels.borrowed())), stable_hash([name.as_str()]));
-        let input = Input { origin, labels, name, own_stream: Id::default() };
+        let input = Input { origin, labels, name, own_stream: Id::default(), later_files: Vec::new() };
         Input { own_stream: input.stream(&input.labels.borrowed(), None, None), ..input }
+    }
+
+    pub fn continue_in(&mut self, path: &str, offset: u64) {
+        self.later_files.push((offset, path.to_owned()));
+    }
+
+    /// Where each file after the first starts.
+    pub fn later_starts(&self) -> impl Iterator<Item = Position> {
+        self.later_files.iter().map(|(offset, _)| Position::in_file(*offset, 1))
     }
 
     pub fn is_file(&self) -> bool {
@@ -109,12 +120,12 @@ impl Input {
 
     pub fn source(&self, labels: OwnedLabels, position: Position) -> Source {
         match &self.origin {
-            Origin::File { path, .. } => Source {
-                labels,
-                file: Some(printable(&path[..path.floor_char_boundary(MAX_PATH_BYTES)]).into_owned()),
-                line: Some(position.line.map_or(1, u64::from)),
-                ..Source::default()
-            },
+            Origin::File { path, .. } => {
+                let later = self.later_files.iter().rfind(|(start, _)| *start <= position.offset);
+                let path = later.map_or(path, |(_, path)| path);
+                let file = Some(printable(&path[..path.floor_char_boundary(MAX_PATH_BYTES)]).into_owned());
+                Source { labels, file, line: Some(position.line.map_or(1, u64::from)), ..Source::default() }
+            }
             Origin::Partition { topic, partition } => Source {
                 labels,
                 topic: Some(topic.clone()),

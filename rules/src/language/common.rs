@@ -16,8 +16,9 @@ static GREP: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("grep "));
 /// How kubectl, event recorders, the e2e framework and the kubelet name the pod that a line is about.
 static POD_MENTIONS: LazyLock<Vec<Pattern>> = LazyLock::new(|| {
     let sources = [
-        "{^}{namespace}{_:space}{_}{_:space}Warning{_:space}{_}{_:space}pod/{pod}",
+        "{^}{namespace}{_:space}{_}{_:space}Warning{_:space}{_}{_:space}{_:pod|Pod}/{pod}",
         " pod/{pod}",
+        "Warning{_:space}{_}{_:space}Pod/{pod}",
         r#"object="{namespace}/{pod}"{_:text} kind="Pod""#,
         r#"Kind:"Pod", Namespace:"{namespace}", Name:"{pod}""#,
         "event for {pod}: ",
