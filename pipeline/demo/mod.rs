@@ -38,12 +38,19 @@ pub struct Args {
     /// Keep serving the metrics and the page of failures until interrupted
     #[arg(long)]
     serve: bool,
+    /// Where the metrics are served [default: 127.0.0.1:9797]
+    #[arg(long, env = "FLAKEWATCH_LISTEN", value_name = "HOST:PORT")]
+    listen: Option<String>,
+    /// Where the page is served
+    #[arg(long, env = "FLAKEWATCH_UI_LISTEN", value_name = "HOST:PORT", default_value = PAGE_ADDRESS)]
+    ui_listen: String,
     #[command(flatten)]
     rules: RuleFlags,
 }
 
 pub fn execute(args: Args, mut config: Config) -> Result<ExitCode> {
-    let Args { paths, serve, rules } = args;
+    let Args { paths, serve, listen, ui_listen, rules } = args;
+    config.listen = listen.unwrap_or(config.listen);
     rules.apply(&mut config);
     let broker = MockCluster::new(1)?;
     // A configuration lends its rules. Its cluster and its Alertmanagers must not get made-up alerts.
@@ -53,7 +60,8 @@ pub fn execute(args: Args, mut config: Config) -> Result<ExitCode> {
     for topic in Topics::new(&config.kafka).all() {
         broker.create_topic(&topic.name, topic.partitions as i32, 1)?;
     }
-    let service = Service::start(&config).or_else(|_| {
+    let service = Service::start(&config).or_else(|error| {
+        tracing::warn!("{error:#}; taking a free port");
         config.listen = ANY_PORT.into();
         Service::start(&config)
     })?;
@@ -64,7 +72,7 @@ pub fn execute(args: Args, mut config: Config) -> Result<ExitCode> {
             service.stop();
             result
         });
-        let shown = show(&paths, serve, &config, &service, &progress);
+        let shown = show(&paths, serve.then_some(&ui_listen), &config, &service, &progress);
         service.stop();
         (pipeline.join().unwrap_or_else(|_| Err(anyhow!("the pipeline crashed"))), shown)
     });
@@ -89,10 +97,20 @@ fn embedded(brokers: String) -> KafkaConfig {
     }
 }
 
-fn show(paths: &[PathBuf], serve: bool, config: &Config, service: &Service, progress: &Progress) -> Result<()> {
-    let page = serve
-        .then(|| triage::spawn_ui(config, PAGE_ADDRESS).or_else(|_| triage::spawn_ui(config, ANY_PORT)))
-        .transpose()?;
+fn show(
+    paths: &[PathBuf],
+    page_address: Option<&str>,
+    config: &Config,
+    service: &Service,
+    progress: &Progress,
+) -> Result<()> {
+    let serve_page = |address| {
+        triage::spawn_ui(config, address).or_else(|error| {
+            tracing::warn!("{error:#}; taking a free port");
+            triage::spawn_ui(config, ANY_PORT)
+        })
+    };
+    let page = page_address.map(serve_page).transpose()?;
     let reader = AlertReader::new(&config.kafka, StartFrom::Oldest, true)?;
     let mut results = Results { reader, service, alerts: BTreeMap::new(), runs: BTreeMap::new() };
     let mut shipper = Shipper::new(config.kafka.brokers.as_deref().unwrap_or_default(), LOG_TOPIC)?;

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use flakewatch_rules::{Alert, RunRecord};
+use jiff::Timestamp;
 use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::error::RDKafkaErrorCode;
 use rdkafka::message::BorrowedMessage;
@@ -34,6 +35,7 @@ pub struct AlertReader {
     behind: HashMap<Partition, i64>,
     looked_at: Instant,
     outage: Option<String>,
+    written_at: Option<Timestamp>,
 }
 
 impl AlertReader {
@@ -46,8 +48,14 @@ impl AlertReader {
         cluster::connect(&consumer, &alerts.name, cluster::CONNECT_TIMEOUT)?;
         let topics =
             [Some(alerts), with_runs.then_some(runs)].into_iter().flatten().map(|topic| (topic.name, 0)).collect();
-        let mut reader =
-            AlertReader { consumer, topics, behind: HashMap::new(), looked_at: Instant::now(), outage: None };
+        let mut reader = AlertReader {
+            consumer,
+            topics,
+            behind: HashMap::new(),
+            looked_at: Instant::now(),
+            outage: None,
+            written_at: None,
+        };
         let starts = reader.add_partitions(from)?;
         if let (name, 0) = &reader.topics[0] {
             tracing::warn!("topic {name} does not exist yet; `flakewatch run` creates it");
@@ -68,6 +76,8 @@ impl AlertReader {
                     let (topic, number, next) = (message.topic(), message.partition(), message.offset() + 1);
                     self.behind.retain(|at, end| at.number != number || at.topic != topic || next < *end);
                     if let Some(item) = decode(&message, topic == self.topics[0].0)? {
+                        let written_ms = message.timestamp().to_millis();
+                        self.written_at = written_ms.and_then(|ms| Timestamp::from_millisecond(ms).ok());
                         return Ok(Some(item));
                     }
                 }
@@ -95,6 +105,11 @@ impl AlertReader {
             self.looked_at = Instant::now();
         }
         Ok(None)
+    }
+
+    /// When the last item that `next` gave was written to its topic.
+    pub fn written_at(&self) -> Option<Timestamp> {
+        self.written_at
     }
 
     /// Whether all was read that the topics held at the start, or at the last `mark_end`.

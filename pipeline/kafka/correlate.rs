@@ -169,7 +169,7 @@ impl Stage for Correlate {
             transaction.send(ResultRecord::of_alert(&published.alert, topics, &transaction.limits)?.to_send())?;
         }
         for run in &self.output.runs {
-            transaction.send(ResultRecord::of_run(&run.record, topics)?.to_send())?;
+            transaction.send(ResultRecord::of_run(&run.record, topics, &transaction.limits)?.to_send())?;
         }
         for (owned, slot) in self.correlators.iter_mut().zip(slots) {
             for (key, value) in owned.correlator.take_changes() {

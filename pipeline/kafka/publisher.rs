@@ -68,7 +68,7 @@ impl Publisher {
     }
 
     pub fn send_run(&self, run: &RunRecord) -> Result<()> {
-        self.send(&ResultRecord::of_run(run, &self.topics)?)
+        self.send(&ResultRecord::of_run(run, &self.topics, &lock(&self.limits))?)
     }
 
     pub fn in_flight(&self) -> usize {

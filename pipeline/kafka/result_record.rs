@@ -22,13 +22,20 @@ impl<'a> ResultRecord<'a> {
         Ok(ResultRecord { topic, key: alert.id.to_string(), json: fitted(alert, limits.room(topic))? })
     }
 
-    pub fn of_run(run: &RunRecord, topics: &'a Topics) -> Result<ResultRecord<'a>> {
-        Ok(ResultRecord { topic: &topics.runs.name, key: run.id.to_string(), json: serde_json::to_vec(run)? })
+    pub fn of_run(run: &RunRecord, topics: &'a Topics, limits: &SizeLimits) -> Result<ResultRecord<'a>> {
+        let topic = &topics.runs.name;
+        Ok(ResultRecord { topic, key: run.id.to_string(), json: fitted_run(run, limits.room(topic))? })
     }
 
     pub fn to_send(&self) -> BaseRecord<'_, str, [u8]> {
         BaseRecord::to(self.topic).key(self.key.as_str()).payload(self.json.as_slice())
     }
+}
+
+/// Triage can do without the list of what ran, which is the only large part of a run's record.
+fn fitted_run(run: &RunRecord, room: usize) -> Result<Vec<u8>> {
+    let whole = serde_json::to_vec(run)?;
+    Ok(if whole.len() <= room { whole } else { serde_json::to_vec(&RunRecord { executed: None, ..run.clone() })? })
 }
 
 /// An alert too large for its topic would be refused on every replay, so it gives up detail. Where even that does not
@@ -107,6 +114,17 @@ mod tests {
             let [first, last] = [cut.evidence.first(), cut.evidence.last()].map(Option::unwrap);
             assert!(room < 5000 || (first == "line 0 " && last.starts_with("line 499 ")), "{room}");
         }
+    }
+
+    #[test]
+    fn a_run_gives_up_its_list_of_tests_only_where_that_has_no_room() {
+        let run = json!({
+            "schema": 1, "id": "1", "revision": 1, "result": "passed", "source": {"run": "7"}, "passed": 9, "failed": 0,
+            "flaked": 0, "skipped": 0, "unseen_failures": 0, "rules": [], "executed": {"tests": "A".repeat(16_000)},
+        });
+        let run: RunRecord = serde_json::from_value(run).unwrap();
+        let sent = |room| serde_json::from_slice::<RunRecord>(&fitted_run(&run, room).unwrap()).unwrap();
+        assert_eq!([sent(20_000), sent(2000)], [run.clone(), RunRecord { executed: None, ..run.clone() }]);
     }
 
     #[test]

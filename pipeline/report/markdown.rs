@@ -88,6 +88,7 @@ fn section(entry: &Entry<'_>, with_advice: bool, with_evidence: bool) -> String 
     entry.suspects.iter().for_each(|suspect| item("Suspect", Some(code(&suspect.summary))));
     item(if alert.regression { "Regression of" } else { "Known issue" }, alert.known_issue.as_deref().map(link));
     item("Owner", alert.owner.as_deref().map(code));
+    item("Fixed", alert.fixed.as_deref().map(code));
     item("Muted", alert.mute_reason.as_deref().map(prose));
     if with_advice {
         item("Advice", alert.advice.as_deref().map(prose));

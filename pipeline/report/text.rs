@@ -110,6 +110,7 @@ fn write_entry(out: &mut impl Write, entry: &Entry<'_>, with_advice: bool) -> io
     }
     rows.write("known", alert.known_issue.as_deref())?;
     rows.write("owner", alert.owner.as_deref())?;
+    rows.write("fixed", alert.fixed.as_deref())?;
     rows.write("note", alert.regression.then_some("a regression: the known issue was marked as fixed before this"))?;
     rows.write("muted", alert.mute_reason.as_deref())?;
     let transient = if alert.retry { ", known to be transient" } else { "" };

@@ -10,6 +10,7 @@ mod ordered;
 mod plain;
 mod progress;
 mod publish;
+mod runs;
 mod sniff;
 mod unpack;
 
@@ -27,7 +28,7 @@ pub use self::plain::read_lines;
 use crate::EXIT_TROUBLE;
 use crate::config::{Config, KafkaFlags, LabelFlags, RuleFlags, StartFrom};
 use crate::report::{self, Findings};
-use crate::triage::{self, TrendFormat};
+use crate::triage::{self, TrendFormat, TrendsBy};
 
 const EXIT_FAILURE_FOUND: u8 = 1;
 /// `EX_TEMPFAIL` of sysexits.h.
@@ -59,6 +60,9 @@ pub struct Args {
     /// Print each failure's trend over the runs: new, flaky, persistent or gone
     #[arg(long, requires = "each")]
     trends: bool,
+    /// What a row of --trends stands for
+    #[arg(long, value_enum, default_value_t, requires = "trends")]
+    by: TrendsBy,
     /// Exit with 75, not 1, if a retry is likely to pass
     #[arg(long)]
     retry_gate: bool,
@@ -90,6 +94,9 @@ pub struct Args {
     /// Also send the alerts and run results to Kafka
     #[arg(long, help_heading = "Kafka")]
     publish: bool,
+    /// Replace all that was published for this run, and not only what came from the same paths
+    #[arg(long, requires = "publish", help_heading = "Kafka")]
+    replace: bool,
     #[command(flatten, next_help_heading = "Kafka")]
     kafka: KafkaFlags,
 }
@@ -130,7 +137,7 @@ pub fn execute(args: Args, mut config: Config) -> Result<ExitCode> {
         Some(_) => JobEnd::Failed,
     };
     let options = Options { all: args.all, each: args.each, threads, job_end, baseline: &args.baseline, watcher: None };
-    let findings = if args.from_topic.is_empty() {
+    let mut findings = if args.from_topic.is_empty() {
         analyse(&paths, &config, &setup, options)?
     } else {
         let from = args.since.map_or(StartFrom::Oldest, StartFrom::Ago);
@@ -141,29 +148,39 @@ pub fn execute(args: Args, mut config: Config) -> Result<ExitCode> {
         notices::say("note: the input holds no log text");
     }
 
+    if args.each {
+        runs::note_lone_folder(&paths, &findings);
+    }
+    runs::date_regressions(&mut findings, &setup.policy);
+
     // A reader that has seen enough does not turn a failed run into a passed one.
-    match print(&findings, args.format, args.trends) {
+    match print(&findings, &paths, args.format, args.trends.then_some(args.by)) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => return Err(error).context("cannot write the report"),
         _ => {}
     }
     if args.publish {
-        publish::publish(&config.kafka, &findings).context("cannot publish")?;
+        publish::publish(&config.kafka, &findings, &paths, args.replace).context("cannot publish")?;
     }
     Ok(ExitCode::from(exit_status(&findings, args.retry_gate)))
 }
 
-fn print(findings: &Findings, format: Format, trends: bool) -> io::Result<()> {
-    let alerts = || findings.reports().flat_map(|report| report.alerts.iter().cloned()).collect::<Vec<_>>();
-    let runs = || findings.reports().flat_map(|report| report.runs.iter().cloned()).collect::<Vec<_>>();
+fn print(findings: &Findings, paths: &[PathBuf], format: Format, trends: Option<TrendsBy>) -> io::Result<()> {
     let mut out = report::stdout();
+    let write_trends = |out: &mut _, by, format| {
+        let (alerts, runs) = runs::for_triage(findings, paths);
+        triage::write_trends(out, &alerts, &runs, by, format)
+    };
     match (format, trends) {
-        (Format::Text, false) => report::write_findings(&mut out, findings)?,
-        (Format::Json, false) => report::write_json(&mut out, findings)?,
-        (Format::Markdown, false) => report::write_markdown(&mut out, findings)?,
-        (Format::Text, true) => triage::write_trends(&mut out, &alerts(), &runs(), TrendFormat::Text)?,
-        (Format::Json, true) => triage::write_trends(&mut out, &alerts(), &runs(), TrendFormat::Json)?,
-        (Format::Markdown, true) => triage::write_trends(&mut out, &alerts(), &runs(), TrendFormat::Markdown)?,
-        (Format::Html, _) => triage::write_html(&mut out, &alerts(), &runs())?,
+        (Format::Text, None) => report::write_findings(&mut out, findings)?,
+        (Format::Json, None) => report::write_json(&mut out, findings)?,
+        (Format::Markdown, None) => report::write_markdown(&mut out, findings)?,
+        (Format::Text, Some(by)) => write_trends(&mut out, by, TrendFormat::Text)?,
+        (Format::Json, Some(by)) => write_trends(&mut out, by, TrendFormat::Json)?,
+        (Format::Markdown, Some(by)) => write_trends(&mut out, by, TrendFormat::Markdown)?,
+        (Format::Html, _) => {
+            let (alerts, runs) = runs::for_triage(findings, paths);
+            triage::write_html(&mut out, &alerts, &runs)?;
+        }
     }
     out.flush()
 }

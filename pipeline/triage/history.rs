@@ -3,9 +3,13 @@
 //! Trends need little of an alert, so old evidence goes first. When that is not enough, everything before some log
 //! time goes, and stays out if it arrives later: a run kept without its alerts would pass for a clean one.
 
-use flakewatch_rules::{Alert, Id, RunRecord, Source};
-use foldhash::HashMap;
+use std::sync::Arc;
+
+use flakewatch_rules::{Alert, Executed, Id, RunRecord, Source};
+use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
+
+use super::replaced::Publications;
 
 /// What the allocator adds to a string, and its own size.
 const STRING_OVERHEAD: usize = 48;
@@ -22,6 +26,8 @@ struct Kept<T> {
 pub struct History {
     alerts: HashMap<Id, Kept<Alert>>,
     runs: HashMap<Id, Kept<RunRecord>>,
+    /// Most runs of a job ran the same tests, so they share one list.
+    executed: HashSet<Arc<Executed>>,
     bytes: usize,
     budget_bytes: usize,
     forgotten_through: Option<Timestamp>,
@@ -32,6 +38,7 @@ impl History {
         History {
             alerts: HashMap::default(),
             runs: HashMap::default(),
+            executed: HashSet::default(),
             bytes: 0,
             budget_bytes,
             forgotten_through: None,
@@ -39,7 +46,8 @@ impl History {
     }
 
     pub fn alerts(&self) -> impl Iterator<Item = &Alert> {
-        self.alerts.values().map(|kept| &*kept.item)
+        let publications = self.publications();
+        self.alerts.values().map(|kept| &*kept.item).filter(move |alert| !publications.have_replaced_alert(alert))
     }
 
     pub fn alert(&self, id: Id) -> Option<&Alert> {
@@ -47,7 +55,12 @@ impl History {
     }
 
     pub fn runs(&self) -> impl Iterator<Item = &RunRecord> {
-        self.runs.values().map(|kept| &*kept.item)
+        let publications = self.publications();
+        self.runs.values().map(|kept| &*kept.item).filter(move |run| !publications.have_replaced_record(run))
+    }
+
+    fn publications(&self) -> Publications<'_> {
+        Publications::new(self.runs.values().map(|kept| &*kept.item))
     }
 
     pub fn forgotten_through(&self) -> Option<Timestamp> {
@@ -66,17 +79,43 @@ impl History {
         }
     }
 
-    pub fn add_run(&mut self, run: Box<RunRecord>, now: Timestamp) {
+    pub fn add_run(&mut self, mut run: Box<RunRecord>, now: Timestamp) {
         if self.runs.get(&run.id).is_some_and(|kept| kept.item.revision > run.revision) {
             return;
         }
-        self.bytes -= self.runs.remove(&run.id).map_or(0, |kept| kept.bytes);
-        let time = run.started.or(run.ended).unwrap_or(now).min(now);
-        let bytes = size_of::<RunRecord>() + source_bytes(&run.source) + text_bytes(&run.rules);
+        let published = run.published.unwrap_or(now);
+        if let Some(earlier) = self.remove_run(run.id) {
+            // A run that is published again keeps its place.
+            run.published = earlier.published.or(run.published);
+        }
+        let time = run.started.or(run.ended).unwrap_or(published).min(now);
+        let texts = text_bytes(run.rules.iter().chain(&run.paths));
+        let bytes = size_of::<RunRecord>() + source_bytes(&run.source) + texts;
         if Some(time) > self.forgotten_through {
+            run.executed = run.executed.map(|executed| self.share(executed));
             self.runs.insert(run.id, Kept { item: run, time, bytes });
             self.grow(bytes);
         }
+    }
+
+    fn share(&mut self, executed: Arc<Executed>) -> Arc<Executed> {
+        if let Some(known) = self.executed.get(&executed) {
+            return known.clone();
+        }
+        self.bytes += executed_bytes(&executed);
+        self.executed.insert(executed.clone());
+        executed
+    }
+
+    fn remove_run(&mut self, id: Id) -> Option<Box<RunRecord>> {
+        let Kept { item: mut run, bytes, .. } = self.runs.remove(&id)?;
+        self.bytes -= bytes;
+        // The other holder is the set.
+        if let Some(executed) = run.executed.take().filter(|executed| Arc::strong_count(executed) == 2) {
+            self.executed.remove(&executed);
+            self.bytes -= executed_bytes(&executed);
+        }
+        Some(run)
     }
 
     fn grow(&mut self, bytes: usize) {
@@ -107,6 +146,13 @@ impl History {
     fn forget_oldest(&mut self) {
         let alerts = self.alerts.values().map(|kept| (kept.time, kept.bytes));
         let mut ages: Vec<_> = alerts.chain(self.runs.values().map(|kept| (kept.time, kept.bytes))).collect();
+        // A shared list goes with the newest run that has it.
+        let mut lists: HashMap<*const Executed, (Timestamp, usize)> = HashMap::default();
+        for (time, executed) in self.runs.values().filter_map(|kept| Some((kept.time, kept.item.executed.as_ref()?))) {
+            let age = lists.entry(Arc::as_ptr(executed)).or_insert((time, executed_bytes(executed)));
+            age.0 = age.0.max(time);
+        }
+        ages.extend(lists.into_values());
         ages.sort_unstable();
         for (time, bytes) in ages {
             if self.bytes <= self.budget_bytes / 4 * 3 && Some(time) > self.forgotten_through {
@@ -117,17 +163,23 @@ impl History {
         }
         self.alerts.retain(|_, kept| Some(kept.time) > self.forgotten_through);
         self.runs.retain(|_, kept| Some(kept.time) > self.forgotten_through);
+        self.executed.retain(|executed| Arc::strong_count(executed) > 1);
     }
 }
 
 fn alert_bytes(alert: &Alert) -> usize {
-    let optional = [&alert.test, &alert.advice, &alert.mute_reason, &alert.known_issue, &alert.owner];
+    let optional =
+        [&alert.test, &alert.suite, &alert.url, &alert.advice, &alert.mute_reason, &alert.known_issue, &alert.owner];
     size_of::<Alert>()
         + size_of_val(&*alert.related)
         + source_bytes(&alert.source)
         + alert.fields.len().div_ceil(11) * FIELDS_NODE_BYTES
         + text_bytes(alert.fields.keys().chain(alert.fields.values()).chain(&alert.evidence).chain(&alert.links))
         + text_bytes([&alert.rule, &alert.summary].into_iter().chain(optional.into_iter().flatten()))
+}
+
+fn executed_bytes(executed: &Executed) -> usize {
+    size_of::<Executed>() + STRING_OVERHEAD + executed.bytes()
 }
 
 fn source_bytes(source: &Source) -> usize {
@@ -175,12 +227,19 @@ mod tests {
         for step in steps {
             match step % 2 {
                 0 => history.add_alert(Box::new(alert("e2e", step / 2, 1)), NOW),
-                _ => history.add_run(Box::new(record("e2e", step / 2)), NOW),
+                _ => {
+                    // An earlier revision, whose list is shared with other runs or with none.
+                    for (revision, key) in [(1, step % 500), (2, step % 100)] {
+                        let executed = serde_json::from_value(serde_json::json!({"suites": [{"key": key}]})).unwrap();
+                        history.add_run(Box::new(RunRecord { revision, executed, ..record("e2e", step / 2) }), NOW);
+                    }
+                }
             }
             assert!(history.bytes <= 200_000);
         }
         let bytes = history.alerts.values().map(|kept| kept.bytes).chain(history.runs.values().map(|kept| kept.bytes));
-        assert_eq!(bytes.sum::<usize>(), history.bytes);
+        let lists: HashSet<&Executed> = history.runs().filter_map(|run| run.executed.as_deref()).collect();
+        assert_eq!(bytes.chain(lists.into_iter().map(executed_bytes)).sum::<usize>(), history.bytes);
         assert!(history.runs().any(|run| run.source.labels.run.as_deref() == Some("1999")));
         assert!(history.runs().all(|run| history.alerts().any(|alert| alert.source == run.source)));
     }

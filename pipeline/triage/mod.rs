@@ -2,10 +2,18 @@
 //!
 //! All of it is derived by the reader from alerts and run records, so the pipeline keeps no history of its own.
 
+mod by_test;
 mod draft;
 mod history;
+mod jobs;
+mod order;
 mod page;
+mod rate;
+mod reach;
+mod replaced;
+mod rows;
 mod runs;
+mod selection;
 mod server;
 mod table;
 mod trends;
@@ -15,11 +23,13 @@ mod verdict;
 mod samples;
 
 use flakewatch_rules::{Alert, Severity, Status};
+use jiff::Timestamp;
+use serde::{Serialize, Serializer};
 
 pub use draft::draft;
 pub use page::write_html;
 pub use server::{UiArgs, serve_ui, spawn_ui};
-pub use table::{TrendFormat, write_trends};
+pub use table::{TrendFormat, TrendsBy, write_trends};
 
 /// The rules that say only that something failed or ran out of time.
 const CATCH_ALL_RULES: &[&str] = &[
@@ -45,6 +55,16 @@ fn is_failure(alert: &Alert) -> bool {
 
 fn is_unexplained(alert: &Alert) -> bool {
     is_failure(alert) && alert.caused_by.is_none() && CATCH_ALL_RULES.contains(&alert.rule.as_str())
+}
+
+/// A catch-all rule's summary only wraps the test's name or its message, so the message alone says more.
+fn message_of(alert: &Alert) -> &str {
+    alert.fields.get("message").filter(|_| CATCH_ALL_RULES.contains(&alert.rule.as_str())).unwrap_or(&alert.summary)
+}
+
+/// As alerts write their times.
+fn milliseconds<S: Serializer>(time: &Option<Timestamp>, serializer: S) -> Result<S::Ok, S::Error> {
+    time.map(|time| format!("{time:.3}")).serialize(serializer)
 }
 
 #[cfg(test)]

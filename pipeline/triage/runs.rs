@@ -1,13 +1,13 @@
-//! Puts runs in order, job by job.
+//! Gathers what is known of each run, and groups the runs job by job.
 
 use std::ops::Range;
 
-use flakewatch_rules::{Alert, RunRecord, RunResult, Source};
+use flakewatch_rules::{Alert, Executed, RunRecord, RunResult, Severity, Source, Status};
 use foldhash::HashMap;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::is_failure;
+use super::{is_failure, order};
 
 /// A cluster, a job and a run's name.
 pub type RunKey<'a> = [Option<&'a str>; 3];
@@ -16,14 +16,19 @@ pub fn key_of(source: &Source) -> RunKey<'_> {
     [source.labels.cluster.as_deref(), source.labels.job.as_deref(), source.labels.run.as_deref()]
 }
 
-/// A run, or with no name, what a cluster or job logged outside any.
+/// A run, or with no name, what a cluster or job logged outside any. `Run` in types.d.ts.
 #[derive(Default, Serialize)]
 pub struct Run<'a> {
     pub cluster: Option<&'a str>,
     pub job: Option<&'a str>,
     pub name: Option<&'a str>,
     pub pull_request: Option<&'a str>,
+    pub commit: Option<&'a str>,
+    pub url: Option<&'a str>,
+    /// Its log time. Once the runs are in order, one that has none is given the best guess.
     pub time: Option<Timestamp>,
+    #[serde(skip)]
+    pub published: Option<Timestamp>,
     /// None while only its alerts are known.
     pub result: Option<RunResult>,
     pub passed: u32,
@@ -32,6 +37,9 @@ pub struct Run<'a> {
     pub unseen_failures: u32,
     pub failures: u32,
     pub warnings: u32,
+    /// One for each of its records that says what ran.
+    #[serde(skip)]
+    pub executed: Vec<&'a Executed>,
 }
 
 pub struct Runs<'a> {
@@ -45,39 +53,16 @@ impl<'a> Runs<'a> {
     pub fn new(hits: &[&'a Alert], records: &[&'a RunRecord]) -> Runs<'a> {
         let mut by_key: HashMap<RunKey, Run> = HashMap::default();
         for record in records {
-            let run = by_key.entry(key_of(&record.source)).or_default();
-            run.note(&record.source, record.started.or(record.ended));
-            run.result = run.result.max(Some(record.result));
-            run.passed = run.passed.saturating_add(record.passed);
-            run.failed = run.failed.saturating_add(record.failed);
-            run.flaked = run.flaked.saturating_add(record.flaked);
-            run.unseen_failures = run.unseen_failures.saturating_add(record.unseen_failures);
+            by_key.entry(key_of(&record.source)).or_default().add_record(record);
         }
         for alert in hits {
-            let run = by_key.entry(key_of(&alert.source)).or_default();
-            // A record's time wins, or one log with a wrong clock would move its run.
-            run.note(&alert.source, alert.first_seen.filter(|_| run.result.is_none()));
-            *(if is_failure(alert) { &mut run.failures } else { &mut run.warnings }) += 1;
+            by_key.entry(key_of(&alert.source)).or_default().add_alert(alert);
         }
-
-        let mut by_name: Vec<Run> = by_key.into_values().collect();
-        by_name.sort_by(|left, right| {
-            // `run-9` comes before `run-10`.
-            let by_number = || alphanumeric_sort::compare_str(left.name.unwrap_or(""), right.name.unwrap_or(""));
-            let by_key = || (left.name, left.cluster).cmp(&(right.name, right.cluster));
-            left.series().cmp(&right.series()).then_with(by_number).then_with(by_key)
-        });
-        // Passing logs often have no time at all. Putting those first would make every flake look persistent.
-        let mut timed: Vec<(Option<Timestamp>, Run)> = Vec::with_capacity(by_name.len());
-        for run in by_name {
-            let before = timed.last().filter(|(_, before)| before.series() == run.series());
-            timed.push((run.time.or(before.and_then(|(time, _)| *time)), run));
-        }
-        timed.sort_by_key(|(time, run)| (run.series(), *time));
-        let all: Vec<Run> = timed.into_iter().map(|(_, run)| run).collect();
-
+        let mut all: Vec<Run> = by_key.into_values().collect();
+        all.sort_by_key(Run::series);
         let (mut series, mut start) = (Vec::new(), 0);
-        for runs in all.chunk_by(|left, right| left.series() == right.series()) {
+        for runs in all.chunk_by_mut(|left, right| left.series() == right.series()) {
+            order::sort(runs);
             series.extend(runs[0].name.map(|_| start..start + runs.len()));
             start += runs.len();
         }
@@ -89,13 +74,56 @@ impl<'a> Runs<'a> {
     pub fn position(&self, source: &'a Source) -> Option<usize> {
         source.labels.run.as_ref().and_then(|_| self.positions.get(&key_of(source)).copied())
     }
+
+    /// The index of the series that holds the named run at `position`.
+    pub fn series_at(&self, position: usize) -> usize {
+        self.series.partition_point(|range| range.end <= position)
+    }
+
+    pub fn of_series(&self, index: usize) -> &[Run<'a>] {
+        &self.all[self.series[index].clone()]
+    }
 }
 
 impl<'a> Run<'a> {
+    fn add_record(&mut self, record: &'a RunRecord) {
+        self.note(&record.source, record.started.or(record.ended));
+        self.published = self.published.into_iter().chain(record.published).min();
+        self.result = self.result.max(Some(record.result));
+        self.passed = self.passed.saturating_add(record.passed);
+        self.failed = self.failed.saturating_add(record.failed);
+        self.flaked = self.flaked.saturating_add(record.flaked);
+        self.unseen_failures = self.unseen_failures.saturating_add(record.unseen_failures);
+        self.executed.extend(record.executed.as_deref());
+    }
+
+    fn add_alert(&mut self, alert: &'a Alert) {
+        // A record's time wins, or one log with a wrong clock would move its run.
+        self.note(&alert.source, alert.first_seen.filter(|_| self.result.is_none()));
+        if self.result.is_none() {
+            self.published = self.published.into_iter().chain(alert.last_seen).min();
+        }
+        *(if is_failure(alert) { &mut self.failures } else { &mut self.warnings }) += 1;
+        // A record tells only of the suites that have ended, or of one of several logs.
+        let stands = alert.severity == Severity::Error && alert.status != Status::Resolved;
+        if stands && matches!(self.result, Some(RunResult::Passed | RunResult::Unknown)) {
+            self.result = Some(RunResult::Failed);
+        }
+    }
+
     fn note(&mut self, source: &'a Source, time: Option<Timestamp>) {
         [self.cluster, self.job, self.name] = key_of(source);
         self.pull_request = self.pull_request.max(source.labels.pull_request.as_deref());
+        if self.name.is_some() {
+            self.commit = self.commit.max(source.labels.commit.as_deref());
+            self.url = self.url.max(source.labels.url.as_deref());
+        }
         self.time = self.time.into_iter().chain(time).min();
+    }
+
+    /// Whether it has ended with no sign of failure.
+    pub fn is_clean(&self) -> bool {
+        matches!(self.result, Some(RunResult::Passed | RunResult::Unknown))
     }
 
     /// The cluster is no part of this, since many jobs make a new one for each run.
@@ -106,24 +134,15 @@ impl<'a> Run<'a> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::samples::record;
+    use flakewatch_rules::Outcome;
+
+    use super::super::samples::{alert, record};
     use super::*;
 
-    fn order(records: &[RunRecord]) -> Vec<&str> {
-        Runs::new(&[], &records.iter().collect::<Vec<_>>()).all.iter().filter_map(|run| run.name).collect()
-    }
-
     #[test]
-    fn log_time_comes_before_the_name() {
-        let late = RunRecord { started: record("e2e", 50).started, ..record("e2e", 1) };
-        let tied = RunRecord { started: record("e2e", 9).started, ..record("e2e", 10) };
-        assert_eq!(order(&[late, tied, record("e2e", 9)]), ["9", "10", "1"]);
-    }
-
-    #[test]
-    fn a_run_with_no_time_follows_the_one_named_before_it() {
-        let timeless = |number| RunRecord { started: None, ended: None, ..record("e2e", number) };
-        let records = [timeless(11), record("e2e", 10), timeless(9), record("e2e", 8), timeless(7)];
-        assert_eq!(order(&records), ["7", "8", "9", "10", "11"]);
+    fn a_run_with_an_error_that_stands_has_not_passed() {
+        let result = |alert: Alert| Runs::new(&[&alert], &[&record("e2e", 1)]).all[0].result;
+        let flake = Alert { status: Status::Resolved, outcome: Some(Outcome::Flaked), ..alert("e2e", 1, 1) };
+        assert_eq!([alert("e2e", 1, 1), flake].map(result), [Some(RunResult::Failed), Some(RunResult::Passed)]);
     }
 }

@@ -4,7 +4,7 @@ use flakewatch_rules::{Alert, RunRecord};
 use jiff::Timestamp;
 use serde_json::json;
 
-fn hour(number: u64) -> Timestamp {
+pub fn hour(number: u64) -> Timestamp {
     Timestamp::from_second(1_750_000_000 + 3600 * number as i64).unwrap()
 }
 

@@ -2,15 +2,13 @@
 //!
 //! The page polls. An unchanged overview costs one small request, and nothing has to be resumed after a restart.
 
-use std::cmp::Reverse;
-use std::collections::BTreeSet;
 use std::net::{IpAddr, SocketAddr, TcpListener};
 use std::process::ExitCode;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use axum::Router;
 use axum::body::Bytes;
 use axum::extract::{Query, Request, State};
@@ -19,23 +17,19 @@ use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
-use flakewatch_rules::{Alert, Id, Policy};
+use flakewatch_rules::{Alert, Policy};
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use tokio::runtime::{Builder, Runtime};
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::history::History;
-use super::runs::key_of;
+use super::page;
+use super::selection::{self, Narrowing, Search, Subject};
 use super::trends::Trends;
-use super::{is_failure, is_hit, page};
 use crate::config::{Config, KafkaFlags, StartFrom};
 use crate::kafka::{AlertReader, Item};
 use crate::service;
-
-/// The same as in data.js, for the saved page.
-const ALERTS_OF_GROUP: usize = 50;
-const ALERTS_OF_RUN: usize = 300;
 
 #[derive(clap::Args)]
 pub struct UiArgs {
@@ -92,12 +86,7 @@ pub fn serve_ui(args: UiArgs, mut config: Config) -> Result<ExitCode> {
 
 /// Serves the page until the process ends.
 pub fn spawn_ui(config: &Config, listen: &str) -> Result<SocketAddr> {
-    // Alerts carry the known issues of the day that they were published. Those of this configuration are newer.
-    let policy = (!config.known_issues.is_empty())
-        .then(|| {
-            Policy::new(config.mutes.clone(), config.known_issues.clone()).map_err(|(message, _)| anyhow!(message))
-        })
-        .transpose()?;
+    let policy = config.policy()?;
     let reader = AlertReader::new(&config.kafka, StartFrom::Oldest, true)?;
     let listener = TcpListener::bind(listen).with_context(|| format!("cannot serve the page on {listen}"))?;
     let address = listener.local_addr()?;
@@ -112,7 +101,7 @@ pub fn spawn_ui(config: &Config, listen: &str) -> Result<SocketAddr> {
         let _context = runtime.enter();
         tokio::net::TcpListener::from_std(listener)?
     };
-    thread::Builder::new().name("ui-reader".into()).spawn(move || read(reader, policy.as_ref(), &shared))?;
+    thread::Builder::new().name("ui-reader".into()).spawn(move || read(reader, &policy, &shared))?;
     // The runtime is made here so that its errors reach the caller.
     thread::Builder::new()
         .name("ui-http".into())
@@ -125,14 +114,14 @@ fn runtime() -> std::io::Result<Runtime> {
 }
 
 /// After an error that will not pass, the page stays up to show it and /healthz fails.
-fn read(mut reader: AlertReader, policy: Option<&Policy>, shared: &Shared) {
+fn read(mut reader: AlertReader, policy: &Policy, shared: &Shared) {
     loop {
         let next = reader.next(Duration::from_millis(250));
         let mut board = shared.lock();
         board.status.caught_up = reader.is_caught_up();
         board.status.problem = reader.outage().map(str::to_owned);
         match next {
-            Ok(Some(item)) => board.add(item, policy),
+            Ok(Some(item)) => board.add(item, reader.written_at(), policy),
             Ok(None) => {}
             Err(error) => {
                 tracing::error!("the page is no longer updated: {error:#}");
@@ -144,19 +133,38 @@ fn read(mut reader: AlertReader, policy: Option<&Policy>, shared: &Shared) {
 }
 
 impl Board {
-    fn add(&mut self, item: Item, policy: Option<&Policy>) {
+    /// `written_at` stands in for a time that the log did not give.
+    fn add(&mut self, item: Item, written_at: Option<Timestamp>, policy: &Policy) {
         let now = Timestamp::now();
         match item {
             Item::Alert(mut alert) => {
-                if let Some(policy) = policy {
-                    policy.apply(&mut alert, now);
-                }
+                alert.last_seen = alert.last_seen.or(written_at);
+                add_policy(&mut alert, policy, now);
                 self.history.add_alert(alert, now);
             }
-            Item::Run(run) => self.history.add_run(run, now),
+            Item::Run(mut run) => {
+                run.published = run.published.or(written_at);
+                self.history.add_run(run, now);
+            }
         }
         self.status.version += 1;
         self.overview = None;
+    }
+}
+
+/// An alert carries the policy of its publisher and its day. This `policy` wins only where it has something to say.
+fn add_policy(alert: &mut Alert, policy: &Policy, now: Timestamp) {
+    let (issue, owner, fixed) = (alert.known_issue.take(), alert.owner.take(), alert.fixed.take());
+    let (regression, muted, mute_reason) = (alert.regression, alert.muted, alert.mute_reason.take());
+    policy.apply(alert, now);
+    if alert.known_issue.is_none() || alert.known_issue == issue {
+        alert.owner = alert.owner.take().or(owner);
+    }
+    if alert.known_issue.is_none() {
+        (alert.known_issue, alert.fixed, alert.regression) = (issue, fixed, regression);
+    }
+    if !alert.muted {
+        (alert.muted, alert.mute_reason) = (muted, mute_reason);
     }
 }
 
@@ -173,8 +181,8 @@ fn router(shared: Shared, is_loopback: bool) -> Result<Router> {
         .route("/healthz", get(health))
         .route("/data/status", get(status))
         .route("/data/overview", get(overview))
-        .route("/data/group", get(group))
-        .route("/data/run", get(run))
+        .route("/data/alerts", get(alerts))
+        .route("/data/search", get(search))
         .layer(middleware::from_fn_with_state((HeaderValue::try_from(policy)?, is_loopback), guard))
         .with_state(shared))
 }
@@ -229,46 +237,12 @@ async fn overview(State(shared): State<Shared>) -> Response {
     json(text.map(|text| overview.insert(text.into()).clone()))
 }
 
-#[derive(Deserialize)]
-struct GroupQuery {
-    fingerprint: Id,
+async fn alerts(State(shared): State<Shared>, subject: Query<Subject>, narrowing: Query<Narrowing>) -> Response {
+    json(serde_json::to_string(&selection::select(&shared.lock().history, &subject, &narrowing)))
 }
 
-async fn group(State(shared): State<Shared>, Query(query): Query<GroupQuery>) -> Response {
-    let fits = |alert: &Alert| alert.fingerprint == query.fingerprint;
-    json(select(&shared.lock().history, fits, ALERTS_OF_GROUP))
-}
-
-#[derive(Deserialize)]
-struct RunQuery {
-    cluster: Option<String>,
-    job: Option<String>,
-    run: Option<String>,
-}
-
-async fn run(State(shared): State<Shared>, Query(query): Query<RunQuery>) -> Response {
-    let key = [query.cluster.as_deref(), query.job.as_deref(), query.run.as_deref()];
-    json(select(&shared.lock().history, |alert| key_of(&alert.source) == key, ALERTS_OF_RUN))
-}
-
-/// `AlertSelection` in types.d.ts.
-#[derive(Serialize)]
-struct Selection<'a> {
-    total: usize,
-    alerts: Vec<&'a Alert>,
-    /// Their causes and suspects, which may be from outside the run.
-    linked: Vec<&'a Alert>,
-}
-
-/// The hits that fit: failures before warnings, and the newest first.
-fn select(history: &History, fits: impl Fn(&Alert) -> bool, limit: usize) -> serde_json::Result<String> {
-    let mut alerts: Vec<&Alert> = history.alerts().filter(|alert| is_hit(alert) && fits(alert)).collect();
-    let total = alerts.len();
-    alerts.sort_unstable_by_key(|alert| Reverse((is_failure(alert), alert.last_seen, alert.id)));
-    alerts.truncate(limit);
-    let links: BTreeSet<&Id> = alerts.iter().flat_map(|alert| alert.caused_by.iter().chain(&alert.related)).collect();
-    let linked = links.into_iter().filter_map(|id| history.alert(*id)).collect();
-    serde_json::to_string(&Selection { total, alerts, linked })
+async fn search(State(shared): State<Shared>, search: Query<Search>, narrowing: Query<Narrowing>) -> Response {
+    json(serde_json::to_string(&selection::search(&shared.lock().history, &search, &narrowing)))
 }
 
 #[cfg(test)]

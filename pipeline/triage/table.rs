@@ -1,16 +1,18 @@
-//! Prints trends for a terminal, a script or a pull request.
+//! Prints trends, by failure or by test, for a terminal, a script or a pull request.
 
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 use flakewatch_rules::{Alert, RunRecord};
+use serde::Serialize;
 
-use super::trends::{Trend, Trends};
+use super::by_test::by_test;
+use super::jobs::JobTrend;
+use super::rows::{Row, Table};
+use super::trends::Trends;
 use super::verdict::Verdict;
 use crate::report::inert;
 
-const RUNS_IN_STRIP: usize = 30;
-const NAMES_SHOWN: usize = 3;
 /// Keeps a table within the size of a comment on a pull request.
 const MARKDOWN_ROWS: usize = 50;
 const DIM: Style = Style::new().dimmed();
@@ -22,64 +24,84 @@ pub enum TrendFormat {
     Markdown,
 }
 
-pub fn write_trends(out: &mut impl Write, alerts: &[Alert], runs: &[RunRecord], format: TrendFormat) -> io::Result<()> {
+/// What one row of trends stands for.
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
+pub enum TrendsBy {
+    /// Alerts with one fingerprint
+    #[default]
+    Failure,
+    /// A test, whatever its messages
+    Test,
+}
+
+pub fn write_trends(
+    out: &mut impl Write,
+    alerts: &[Alert],
+    runs: &[RunRecord],
+    by: TrendsBy,
+    format: TrendFormat,
+) -> io::Result<()> {
     let trends = Trends::new(alerts, runs);
-    match format {
-        TrendFormat::Text => write_text(out, &trends),
-        TrendFormat::Markdown => write_markdown(out, &trends),
-        TrendFormat::Json => trends.groups.iter().try_for_each(|trend| {
-            serde_json::to_writer(&mut *out, trend)?;
-            writeln!(out)
-        }),
+    let table = || match by {
+        TrendsBy::Failure => Table::of_failures(&trends),
+        TrendsBy::Test => Table::of_tests(&trends),
+    };
+    match (format, by) {
+        (TrendFormat::Text, _) => write_text(out, &table()),
+        (TrendFormat::Markdown, _) => write_markdown(out, &table()),
+        (TrendFormat::Json, TrendsBy::Failure) => {
+            trends.groups.iter().try_for_each(|trend| write_json(out, trend, &trend.jobs))
+        }
+        (TrendFormat::Json, TrendsBy::Test) => {
+            by_test(&trends).iter().try_for_each(|trend| write_json(out, trend, &trend.jobs))
+        }
     }
 }
 
-fn write_text(out: &mut impl Write, trends: &Trends) -> io::Result<()> {
-    for trend in &trends.groups {
-        let colour = match trend.verdict {
+fn write_json(out: &mut impl Write, trend: &impl Serialize, jobs: &[JobTrend]) -> io::Result<()> {
+    #[derive(Serialize)]
+    struct Line<'a, T> {
+        #[serde(flatten)]
+        trend: T,
+        jobs: &'a [JobTrend<'a>],
+    }
+    // The same string to a JSON reader, and no command to a CI system.
+    writeln!(out, "{}", serde_json::to_string(&Line { trend, jobs })?.replace("##[", r"##\u005b"))
+}
+
+fn write_text(out: &mut impl Write, table: &Table) -> io::Result<()> {
+    for row in &table.rows {
+        let colour = match row.verdict {
             Some(Verdict::Persistent) => AnsiColor::Red,
             Some(Verdict::New) => AnsiColor::Blue,
             Some(Verdict::Flaky) => AnsiColor::Yellow,
             Some(Verdict::Gone) => AnsiColor::Green,
-            None => AnsiColor::Magenta,
+            Some(Verdict::Routine) | None => AnsiColor::Magenta,
         };
         let style = colour.on_default().bold();
-        writeln!(out, "{style}{:<11}{style:#}  {}", verdict(trend), inert(trend.summary))?;
-        let mut detail = |name: &str, text: &str| {
-            if text.is_empty() { Ok(()) } else { writeln!(out, "{DIM}{name:>11}{DIM:#}  {}", inert(text)) }
-        };
-        if trend.verdict.is_some() {
-            detail("runs", &format!("{}  {}", strip(trend, trends), figures(trend)))?;
+        writeln!(out, "{style}{:<11}{style:#}  {}", row.verdict_name(), inert(row.title))?;
+        if row.verdict.is_some() {
+            writeln!(out, "{DIM}{:>11}{DIM:#}  {}  {}", "runs", row.strip, row.figures)?;
         }
-        detail("since", trend.since.unwrap_or(""))?;
-        detail("tests", &some_of(trend.tests.iter().copied()))?;
-        detail("jobs", &jobs(trend))?;
-        detail("rule", &format!("{}{}", trend.rule, if trend.unexplained { " (unexplained)" } else { "" }))?;
-        detail("known", &known(trend))?;
-        detail("last seen", &trend.last_seen.map_or(String::new(), |time| time.strftime("%F %R UTC").to_string()))?;
-        detail("fingerprint", &trend.fingerprint.to_string())?;
+        for (name, text) in row.details() {
+            writeln!(out, "{DIM}{name:>11}{DIM:#}  {}", inert(text))?;
+        }
         writeln!(out)?;
     }
-    writeln!(out, "{}", totals(trends))
+    writeln!(out, "{}", table.totals)
 }
 
-fn write_markdown(out: &mut impl Write, trends: &Trends) -> io::Result<()> {
-    writeln!(out, "### Failure trends\n\n{}", totals(trends))?;
-    if !trends.groups.is_empty() {
-        writeln!(
-            out,
-            "\n| Verdict | Runs hit | Latest runs | Failure | Rule and fingerprint |\n|---|---|---|---|---|"
-        )?;
+fn write_markdown(out: &mut impl Write, Table { subject, rows, totals }: &Table) -> io::Result<()> {
+    writeln!(out, "### {subject} trends\n\n{totals}")?;
+    if !rows.is_empty() {
+        writeln!(out, "\n| Verdict | Runs hit | Latest runs | {subject} | Details |\n|---|---|---|---|---|")?;
     }
-    for trend in trends.groups.iter().take(MARKDOWN_ROWS) {
-        let since = trend.since.map_or(String::new(), |run| format!(" since {}", code(run)));
-        let failure = [trend.summary.to_owned(), some_of(trend.tests.iter().copied()), jobs(trend), known(trend)];
-        let failure: Vec<String> = failure.iter().filter(|text| !text.is_empty()).map(|text| code(text)).collect();
-        let (verdict, figures, strip) = (verdict(trend), figures(trend), code(&strip(trend, trends)));
-        let (failure, rule, fingerprint) = (failure.join("<br>"), code(trend.rule), trend.fingerprint);
-        writeln!(out, "| **{verdict}**{since} | {figures} | {strip} | {failure} | {rule}<br>`{fingerprint}` |")?;
+    for row @ Row { figures, strip, title, .. } in rows.iter().take(MARKDOWN_ROWS) {
+        let details: Vec<String> = row.details().map(|(name, text)| format!("{name} {}", code(text))).collect();
+        let (verdict, details) = (row.verdict_name(), details.join("<br>"));
+        writeln!(out, "| **{verdict}** | {figures} | {} | {} | {details} |", code(strip), code(title))?;
     }
-    match trends.groups.len().saturating_sub(MARKDOWN_ROWS) {
+    match rows.len().saturating_sub(MARKDOWN_ROWS) {
         0 => Ok(()),
         left => writeln!(out, "\n{left} more are in `--format json` and `--format html`."),
     }
@@ -93,79 +115,54 @@ fn code(text: &str) -> String {
     format!("`{}`", inert(text).replace('`', "'").replace('|', "¦"))
 }
 
-pub fn verdict(trend: &Trend) -> String {
-    trend.verdict.map_or("no run".into(), |verdict| verdict.to_string())
-}
-
-pub fn figures(trend: &Trend) -> String {
-    let only_pull_requests = !trend.jobs.is_empty() && trend.jobs.iter().all(|job| job.pull_requests);
-    format!("{} of {}{}", trend.runs_hit, trend.runs_seen, if only_pull_requests { ", pull requests only" } else { "" })
-}
-
-/// The latest runs of the most telling job, oldest first.
-fn strip(trend: &Trend, trends: &Trends) -> String {
-    let Some((series, hits)) = trend.jobs.first().map(|job| &job.hits) else { return String::new() };
-    let runs = trends.runs.series[*series].len();
-    (runs.saturating_sub(RUNS_IN_STRIP)..runs)
-        .map(|at| if hits.binary_search(&at).is_ok() { 'x' } else { '.' })
-        .collect()
-}
-
-fn jobs(trend: &Trend) -> String {
-    some_of(trend.jobs.iter().filter(|job| job.counted).filter_map(|job| job.job))
-}
-
-fn known(trend: &Trend) -> String {
-    let parts = [trend.regression.then_some("regression of"), trend.known_issue, trend.owner];
-    parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
-}
-
-fn some_of<'a>(mut names: impl Iterator<Item = &'a str>) -> String {
-    let shown = names.by_ref().take(NAMES_SHOWN).collect::<Vec<_>>().join("; ");
-    match names.count() {
-        0 => shown,
-        left => format!("{shown}; and {left} more"),
-    }
-}
-
-pub fn totals(trends: &Trends) -> String {
-    let counted = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
-    let runs = counted(trends.runs.series.iter().map(ExactSizeIterator::len).sum(), "run");
-    if trends.groups.is_empty() {
-        return format!("No failures in {runs}.");
-    }
-    let (groups, failures) = (counted(trends.groups.len(), "failure group"), counted(trends.failures, "failure"));
-    format!("{groups} in {runs}. Unexplained: {} of {failures}.", trends.unexplained)
-}
-
 #[cfg(test)]
 mod tests {
+    use serde_json::{Value, json};
+
     use super::super::samples::{alert, record};
     use super::*;
 
-    fn printed(alert: Alert, format: TrendFormat) -> String {
+    fn printed(alert: Alert, by: TrendsBy, format: TrendFormat) -> String {
         let mut out = Vec::new();
-        write_trends(&mut out, &[alert], &[record("e2e", 1), record("e2e", 2)], format).unwrap();
+        write_trends(&mut out, &[alert], &[record("e2e", 1), record("e2e", 2)], by, format).unwrap();
         String::from_utf8(out).unwrap()
     }
 
     #[test]
-    fn the_json_line_is_frozen() {
-        let expected = concat!(
-            r#"{"schema":1,"fingerprint":"0000000000000007","rule":"ginkgo.spec-failed","runs_hit":1,"runs_seen":2,"#,
-            r#""verdict":"new","since":null,"first_seen":"2025-06-15T17:06:40.000Z","#,
-            r#""last_seen":"2025-06-15T17:06:40.000Z","severity":"error","summary":"Spec failed: no gears","#,
-            r#""unexplained":true,"retry":false,"alerts":1,"tests":["Cart adds up"],"jobs":[{"job":"e2e","#,
-            r#""pull_requests":false,"counted":true,"runs_hit":1,"runs_seen":2,"verdict":"new","since":null}],"#,
-            r#""caused_by":null,"advice":null,"links":[],"known_issue":null,"owner":null,"regression":false}"#,
-            "\n"
-        );
-        assert_eq!(printed(alert("e2e", 2, 7), TrendFormat::Json), expected);
+    fn the_json_lines_are_frozen() {
+        let line = |by| serde_json::from_str::<Value>(&printed(alert("e2e", 2, 7), by, TrendFormat::Json)).unwrap();
+        let time = "2025-06-15T17:06:40.000Z";
+        let jobs = json!([{
+            "job": "e2e", "pull_requests": false, "counted": true, "runs_hit": 1, "runs_seen": 2, "verdict": "new",
+            "since": null, "last_good_commit": null, "first_bad_commit": null, "last_seen": time,
+        }]);
+        let of_failure = json!({
+            "schema": 1, "fingerprint": "0000000000000007", "rule": "ginkgo.spec-failed", "runs_hit": 1, "runs_seen": 2,
+            "verdict": "new", "since": null, "last_good_commit": null, "first_bad_commit": null, "first_seen": time,
+            "last_seen": time, "severity": "error", "summary": "Spec failed: no gears", "unexplained": true,
+            "retry": false, "alerts": 1, "tests": ["Cart adds up"], "jobs": jobs, "caused_by": null, "advice": null,
+            "links": [], "known_issue": null, "owner": null, "fixed": null, "regression": false,
+        });
+        assert_eq!(line(TrendsBy::Failure), of_failure);
+        let of_test = json!({
+            "schema": 1, "test": "Cart adds up", "suite": null, "runs_seen": 2, "runs_failed": 1, "runs_flaked": 0,
+            "failure_rate": {"value": 0.5, "low": 0.0945, "high": 0.9055},
+            "flake_rate": {"value": 0.0, "low": 0.0, "high": 0.6576},
+            "verdict": "new", "since": null, "last_good_commit": null, "first_bad_commit": null, "proven_flake": false,
+            "flaked_on_commit": null, "fingerprints": ["0000000000000007"], "message": "Spec failed: no gears",
+            "first_seen": time, "last_seen": time, "jobs": jobs,
+            "known_issue": null, "owner": null, "fixed": null, "regression": false,
+        });
+        assert_eq!(line(TrendsBy::Test), of_test);
     }
 
     #[test]
     fn log_text_stays_inside_its_markdown_cell() {
-        let alert = Alert { summary: "a | `<b>`\n@all".into(), ..alert("e2e", 2, 7) };
-        assert!(printed(alert, TrendFormat::Markdown).contains("| `.x` | `a ¦ '<b>' @all`<br>"));
+        let text = "a | `<b>`\n@all";
+        for by in [TrendsBy::Failure, TrendsBy::Test] {
+            let alert = Alert { summary: text.into(), test: Some(text.into()), ..alert("e2e", 2, 7) };
+            let table = printed(alert, by, TrendFormat::Markdown);
+            assert!(table.contains("| `.x` | `a ¦ '<b>' @all` |") && !table.contains("a |"), "{table}");
+        }
     }
 }

@@ -8,11 +8,12 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 use serde::{Serialize, Serializer};
 
+use super::jobs::{JobTrend, Streak, by_job, streak_of};
 use super::runs::Runs;
-use super::verdict::{Series, Verdict, overall};
-use super::{is_failure, is_hit, is_unexplained};
+use super::verdict::{Verdict, overall};
+use super::{is_failure, is_hit, is_unexplained, milliseconds};
 
-/// One fingerprint over all runs. This is a line of `scan --trends --format json`.
+/// One fingerprint over all runs. With its jobs, this is a line of `scan --trends --format json`.
 #[derive(Serialize)]
 pub struct Trend<'a> {
     schema: u32,
@@ -22,7 +23,8 @@ pub struct Trend<'a> {
     pub runs_seen: usize,
     /// None when it was seen only outside runs.
     pub verdict: Option<Verdict>,
-    pub since: Option<&'a str>,
+    #[serde(flatten)]
+    pub streak: Streak<'a>,
     #[serde(serialize_with = "milliseconds")]
     first_seen: Option<Timestamp>,
     #[serde(serialize_with = "milliseconds")]
@@ -34,36 +36,39 @@ pub struct Trend<'a> {
     #[serde(rename = "alerts", serialize_with = "length")]
     pub hits: Vec<&'a Alert>,
     pub tests: BTreeSet<&'a str>,
+    #[serde(skip)]
     pub jobs: Vec<JobTrend<'a>>,
     /// The fingerprint of its most frequent cause.
     caused_by: Option<Id>,
     advice: Option<&'a str>,
     links: &'a [String],
+    #[serde(flatten)]
+    pub known: Known<'a>,
+}
+
+/// What people have said of a failure.
+#[derive(Clone, Copy, Serialize)]
+pub struct Known<'a> {
     pub known_issue: Option<&'a str>,
     pub owner: Option<&'a str>,
+    pub fixed: Option<&'a str>,
     pub regression: bool,
 }
 
-#[derive(Serialize)]
-pub struct JobTrend<'a> {
-    pub job: Option<&'a str>,
-    pub pull_requests: bool,
-    /// Part of the fingerprint's own figures and verdict.
-    pub counted: bool,
-    runs_hit: usize,
-    runs_seen: usize,
-    verdict: Verdict,
-    since: Option<&'a str>,
-    /// An index into [`Runs::series`], and the positions in that which were hit.
-    #[serde(skip)]
-    pub hits: (usize, Vec<usize>),
+impl<'a> Known<'a> {
+    pub fn of(alert: &'a Alert) -> Known<'a> {
+        let (known_issue, owner) = (alert.known_issue.as_deref(), alert.owner.as_deref());
+        Known { known_issue, owner, fixed: alert.fixed.as_deref(), regression: alert.regression }
+    }
 }
 
 pub struct Trends<'a> {
     /// By runs hit, most first.
     pub groups: Vec<Trend<'a>>,
+    /// The alerts that count, oldest first.
+    pub hits: Vec<&'a Alert>,
     pub runs: Runs<'a>,
-    /// Alerts of things that failed, and how many of them no rule explains.
+    /// Alerts of things that failed, and how many of them no rule and no known issue explains.
     pub failures: usize,
     pub unexplained: usize,
 }
@@ -77,24 +82,25 @@ impl<'a> Trends<'a> {
         let mut hits = newest(alerts, |alert| (alert.id, alert.revision));
         hits.retain(|alert| is_hit(alert));
         let runs = Runs::new(&hits, &newest(records, |record| (record.id, record.revision)));
-        let series: Vec<Series> = runs.series.iter().map(|range| Series::new(&runs.all[range.clone()])).collect();
         let fingerprints: HashMap<Id, Id> = hits.iter().map(|alert| (alert.id, alert.fingerprint)).collect();
 
-        hits.sort_by_cached_key(|alert| (alert.fingerprint, alert.last_seen, runs.position(&alert.source), alert.id));
-        let mut groups: Vec<Trend> = hits
-            .chunk_by(|left, right| left.fingerprint == right.fingerprint)
-            .map(|hits| Trend::new(hits, by_job(hits, &runs, &series), &fingerprints))
-            .collect();
+        hits.sort_by_cached_key(|alert| (alert.last_seen, runs.position(&alert.source), alert.id));
+        let mut by_fingerprint: BTreeMap<Id, Vec<&Alert>> = BTreeMap::new();
+        hits.iter().for_each(|alert| by_fingerprint.entry(alert.fingerprint).or_default().push(alert));
+        let mut groups: Vec<Trend> =
+            by_fingerprint.into_values().map(|hits| Trend::new(hits, &runs, &fingerprints)).collect();
         groups.sort_by_key(|trend| (Reverse((trend.runs_hit, trend.severity, trend.last_seen)), trend.fingerprint));
-        let count = |fits: fn(&Alert) -> bool| hits.iter().filter(|alert| fits(alert)).count();
-        Trends { groups, failures: count(is_failure), unexplained: count(is_unexplained), runs }
+        let failures = hits.iter().filter(|alert| is_failure(alert)).count();
+        let of_unexplained = groups.iter().filter(|trend| trend.unexplained).flat_map(|trend| &trend.hits);
+        let unexplained = of_unexplained.filter(|alert| is_unexplained(alert)).count();
+        Trends { groups, hits, runs, failures, unexplained }
     }
 }
 
 impl<'a> Trend<'a> {
     /// `hits` is oldest first, and not empty.
-    fn new(hits: &[&'a Alert], jobs: Vec<JobTrend<'a>>, fingerprints: &HashMap<Id, Id>) -> Trend<'a> {
-        let latest = hits[hits.len() - 1];
+    fn new(hits: Vec<&'a Alert>, runs: &Runs<'a>, fingerprints: &HashMap<Id, Id>) -> Trend<'a> {
+        let (latest, jobs) = (hits[hits.len() - 1], by_job(&hits, runs));
         let counted = || jobs.iter().filter(|job| job.counted);
         let mut causes: BTreeMap<Id, usize> = BTreeMap::new();
         for cause in hits.iter().filter_map(|alert| fingerprints.get(&alert.caused_by?)) {
@@ -107,53 +113,23 @@ impl<'a> Trend<'a> {
             rule: &latest.rule,
             runs_hit: counted().map(|job| job.runs_hit).sum(),
             runs_seen: counted().map(|job| job.runs_seen).sum(),
-            verdict: overall(&counted().map(|job| job.verdict).collect::<Vec<_>>()),
-            since: counted().find_map(|job| job.since),
+            verdict: overall(counted().map(|job| job.verdict)),
+            streak: streak_of(&jobs),
             first_seen: hits.iter().filter_map(|alert| alert.first_seen).min(),
             last_seen: latest.last_seen,
             severity: hits.iter().map(|alert| alert.severity).fold(latest.severity, Severity::max),
             summary: &latest.summary,
-            unexplained: hits.iter().any(|alert| is_unexplained(alert)),
+            unexplained: latest.known_issue.is_none() && hits.iter().any(|alert| is_unexplained(alert)),
             retry: hits.iter().all(|alert| alert.retry),
-            hits: hits.to_vec(),
             tests: hits.iter().filter_map(|alert| alert.test.as_deref()).collect(),
             caused_by: causes.into_iter().max_by_key(|&(_, count)| count).map(|(cause, _)| cause),
             advice: latest.advice.as_deref(),
             links: &latest.links,
-            known_issue: latest.known_issue.as_deref(),
-            owner: latest.owner.as_deref(),
-            regression: latest.regression,
+            known: Known::of(latest),
+            hits,
             jobs,
         }
     }
-}
-
-/// The series that `hits` fall in, the most telling first.
-fn by_job<'a>(hits: &[&'a Alert], runs: &Runs<'a>, series: &[Series<'_, 'a>]) -> Vec<JobTrend<'a>> {
-    let positions: BTreeSet<usize> = hits.iter().filter_map(|alert| runs.position(&alert.source)).collect();
-    let has_others = positions.iter().any(|&at| runs.all[at].pull_request.is_none());
-    let mut by_series: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
-    for at in positions {
-        let index = runs.series.partition_point(|range| range.end <= at);
-        by_series.entry(index).or_default().push(at - runs.series[index].start);
-    }
-    let judge = |(index, hits): (usize, Vec<usize>)| {
-        let first = &runs.all[runs.series[index].start];
-        let (verdict, since) = series[index].judge(&hits);
-        JobTrend {
-            job: first.job,
-            pull_requests: first.pull_request.is_some(),
-            counted: first.pull_request.is_none() || !has_others,
-            runs_hit: hits.len(),
-            runs_seen: runs.series[index].len(),
-            verdict,
-            since: since.and_then(|run| run.name),
-            hits: (index, hits),
-        }
-    };
-    let mut jobs: Vec<JobTrend> = by_series.into_iter().map(judge).collect();
-    jobs.sort_by_key(|job| (!job.counted, job.verdict != Verdict::Persistent, Reverse(job.runs_hit)));
-    jobs
 }
 
 /// The highest revision of each id.
@@ -164,11 +140,6 @@ pub fn newest<'a, T>(items: impl IntoIterator<Item = &'a T>, version: fn(&T) -> 
     items
 }
 
-/// As alerts write their times.
-fn milliseconds<S: Serializer>(time: &Option<Timestamp>, serializer: S) -> Result<S::Ok, S::Error> {
-    time.map(|time| format!("{time:.3}")).serialize(serializer)
-}
-
 fn length<S: Serializer>(hits: &[&Alert], serializer: S) -> Result<S::Ok, S::Error> {
     hits.len().serialize(serializer)
 }
@@ -177,6 +148,7 @@ fn length<S: Serializer>(hits: &[&Alert], serializer: S) -> Result<S::Ok, S::Err
 mod tests {
     use flakewatch_rules::{Outcome, Status};
 
+    use super::super::page::overview_json;
     use super::super::samples::{alert, record};
     use super::*;
 
@@ -185,7 +157,7 @@ mod tests {
     }
 
     fn figures<'a>(trend: &Trend<'a>) -> (usize, usize, Option<Verdict>, Option<&'a str>) {
-        (trend.runs_hit, trend.runs_seen, trend.verdict, trend.since)
+        (trend.runs_hit, trend.runs_seen, trend.verdict, trend.streak.since)
     }
 
     #[test]
@@ -221,7 +193,7 @@ mod tests {
             Alert { severity: Severity::Info, ..alert("e2e", 3, 1) },
         ];
         let records = records("e2e", 3);
-        assert_eq!(figures(&Trends::new(&alerts, &records).groups[0]), (1, 3, Some(Verdict::New), None));
+        assert_eq!(figures(&Trends::new(&alerts, &records).groups[0]), (1, 3, Some(Verdict::Flaky), None));
     }
 
     #[test]
@@ -243,6 +215,14 @@ mod tests {
     }
 
     #[test]
+    fn a_known_issue_explains_the_alerts_from_before_it_was_known() {
+        let known = Alert { known_issue: Some("https://tracker.test/7".into()), ..alert("e2e", 2, 1) };
+        let alerts = [alert("e2e", 1, 1), known, alert("e2e", 1, 2)];
+        let trends = Trends::new(&alerts, []);
+        assert_eq!((trends.failures, trends.unexplained, trends.groups[0].unexplained), (3, 1, false));
+    }
+
+    #[test]
     fn the_order_of_arrival_changes_nothing() {
         let mut random = fastrand::Rng::with_seed(8);
         let mut records = [records("arm", 30), records("amd64", 30)].concat();
@@ -251,11 +231,11 @@ mod tests {
             let hit = alert(["arm", "amd64"][random.usize(..2)], random.u64(1..35), random.u64(..6));
             alerts.push(Alert { revision, fingerprint: Id(random.u64(..6)), ..hit });
         }
-        let expected = serde_json::to_string(&Trends::new(&alerts, &records).groups).unwrap();
+        let expected = overview_json(&Trends::new(&alerts, &records), None).unwrap();
         for _ in 0..10 {
             random.shuffle(&mut alerts);
             random.shuffle(&mut records);
-            assert_eq!(serde_json::to_string(&Trends::new(&alerts, &records).groups).unwrap(), expected);
+            assert_eq!(overview_json(&Trends::new(&alerts, &records), None).unwrap(), expected);
         }
     }
 }

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::ops::RangeInclusive;
 
-use flakewatch_rules::RunResult;
 use serde::Serialize;
 
 use super::runs::Run;
@@ -22,6 +21,8 @@ pub enum Verdict {
     Persistent,
     New,
     Flaky,
+    /// A warning that passing runs have too.
+    Routine,
     Gone,
 }
 
@@ -31,89 +32,120 @@ impl fmt::Display for Verdict {
     }
 }
 
-/// One job's runs in order, prepared so that judging a failure costs only as much as it has hits.
-pub struct Series<'s, 'a> {
-    runs: &'s [Run<'a>],
-    /// How many runs before each position could have shown any failure.
-    telling_before: Vec<usize>,
+/// What one run says of a failure or a test. Of several marks for a run, the last of these stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Mark {
+    NotReached,
+    Clear,
+    Warned,
+    /// It failed, and did not when it was tried again.
+    Flaked,
+    Failed,
 }
 
-impl<'s, 'a> Series<'s, 'a> {
-    pub fn new(runs: &'s [Run<'a>]) -> Self {
-        // A run that was abandoned, or is still going, may not have reached the test.
-        let last_finished = runs.iter().rposition(|run| run.result.is_some()).unwrap_or(runs.len());
-        let mut telling_before = vec![0];
-        for (at, run) in runs.iter().enumerate() {
-            let is_telling = at <= last_finished && run.result != Some(RunResult::Abandoned);
-            telling_before.push(telling_before[at] + usize::from(is_telling));
-        }
-        Series { runs, telling_before }
+impl Mark {
+    pub fn is_hit(self) -> bool {
+        self > Mark::Clear
     }
 
-    /// The verdict on a failure that hit the runs at `hits`, which rise, and the run that it is persistent since.
-    pub fn judge(&self, hits: &[usize]) -> (Verdict, Option<&'s Run<'a>>) {
-        let next = hits.iter().skip(1).copied().chain([self.runs.len()]);
-        let spared_after: Vec<usize> = hits
-            .iter()
-            .zip(next)
-            .map(|(&hit, next)| self.telling_before[next] - self.telling_before[hit + 1])
-            .collect();
-        let Some((&quiet, pauses)) = spared_after.split_last() else { return (Verdict::Gone, None) };
-
-        let streak = &hits[spared_after.iter().rposition(|&spared| spared > 0).map_or(0, |at| at + 1)..];
-        // One broken pull request, pushed three times, has not broken the job.
-        let changes: BTreeSet<_> = streak.iter().map(|&hit| self.runs[hit].pull_request.ok_or(hit)).collect();
-        if let Some(&since) = streak.first() {
-            let earlier_rate = (hits.len() - streak.len()) as f64 / since.max(1) as f64;
-            let is_unlikely = earlier_rate.powf(changes.len() as f64) < CHANCE_OF_STREAK;
-            if changes.len() >= *if is_unlikely { PERSISTENT_RUNS.start() } else { PERSISTENT_RUNS.end() } {
-                return (Verdict::Persistent, Some(&self.runs[since]));
-            }
+    /// As text reports draw it, and as the page reads it.
+    pub fn symbol(self) -> char {
+        match self {
+            Mark::NotReached => '-',
+            Mark::Clear => '.',
+            Mark::Warned | Mark::Failed => 'x',
+            Mark::Flaked => 'f',
         }
-        let longest_pause = pauses.iter().copied().max().unwrap_or(0);
-        let verdict = if quiet >= GONE_RUNS.max(2 * longest_pause) {
-            Verdict::Gone
-        } else if hits.len() == 1 || hits.len() + spared_after.iter().sum::<usize>() <= NEW_RUNS {
-            Verdict::New
-        } else {
-            Verdict::Flaky
-        };
-        (verdict, None)
+    }
+}
+
+/// The positions are among the runs that were judged.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Judgement {
+    pub verdict: Verdict,
+    /// For a break, the first run of the streak.
+    pub since: Option<usize>,
+    /// For a break, the last run before the streak that reached the test.
+    pub last_good: Option<usize>,
+}
+
+/// Judges one job's `runs`, oldest first, by their `marks`.
+pub fn judge(runs: &[Run], marks: &[Mark]) -> Judgement {
+    let plain = |verdict| Judgement { verdict, since: None, last_good: None };
+    let telling: Vec<usize> = (0..marks.len()).filter(|&at| marks[at] != Mark::NotReached).collect();
+    // These count among the telling runs alone.
+    let hits: Vec<usize> = (0..telling.len()).filter(|&nth| marks[telling[nth]].is_hit()).collect();
+    let (Some(&first), Some(&last)) = (hits.first(), hits.last()) else { return plain(Verdict::Gone) };
+
+    let longest_pause = hits.windows(2).map(|pair| pair[1] - pair[0] - 1).max().unwrap_or(0);
+    if telling.len() - 1 - last >= GONE_RUNS.max(2 * longest_pause) {
+        return plain(Verdict::Gone);
+    }
+    let latest_hits = || hits.iter().rev().take(*PERSISTENT_RUNS.start()).map(|&nth| telling[nth]);
+    let is_harmless = latest_hits().all(|at| marks[at] == Mark::Warned) && latest_hits().any(|at| runs[at].is_clean());
+
+    let streak_start = telling.iter().rposition(|&at| matches!(marks[at], Mark::Clear | Mark::Flaked));
+    let (earlier, streak) = telling.split_at(streak_start.map_or(0, |nth| nth + 1));
+    // One broken pull request, pushed three times, has not broken the job.
+    let changes = streak.iter().map(|&at| runs[at].pull_request.ok_or(at)).collect::<BTreeSet<_>>().len();
+    let earlier_rate = (hits.len() - streak.len()) as f64 / earlier.len().max(1) as f64;
+    let is_unlikely = earlier_rate.powf(changes as f64) < CHANCE_OF_STREAK;
+    let is_streak = changes >= *if is_unlikely { PERSISTENT_RUNS.start() } else { PERSISTENT_RUNS.end() };
+    let is_young = hits.len() == 1 || telling.len() - first <= NEW_RUNS;
+
+    if is_streak && !is_harmless {
+        Judgement { verdict: Verdict::Persistent, since: streak.first().copied(), last_good: earlier.last().copied() }
+    } else if is_young && !is_streak && !marks.contains(&Mark::Flaked) {
+        plain(Verdict::New)
+    } else {
+        plain(if is_harmless { Verdict::Routine } else { Verdict::Flaky })
     }
 }
 
 /// One verdict from those of several jobs.
-pub fn overall(verdicts: &[Verdict]) -> Option<Verdict> {
-    let (first, last) = (*verdicts.iter().min()?, *verdicts.iter().max()?);
-    Some(if first == Verdict::Persistent || first == last { first } else { Verdict::Flaky })
+pub fn overall(verdicts: impl Iterator<Item = Verdict> + Clone) -> Option<Verdict> {
+    let (first, last) = (verdicts.clone().min()?, verdicts.clone().max()?);
+    Some(if first == Verdict::Persistent || first == last {
+        first
+    } else if first != Verdict::Flaky && verdicts.into_iter().any(|verdict| verdict == Verdict::Routine) {
+        Verdict::Routine
+    } else {
+        Verdict::Flaky
+    })
 }
 
 #[cfg(test)]
 mod tests {
-    use super::Verdict::{Flaky, Gone, New, Persistent};
+    use flakewatch_rules::RunResult;
+
+    use super::Verdict::{Flaky, Gone, New, Persistent, Routine};
     use super::*;
 
-    /// `x` is a hit and `.` a pass. `a` was abandoned, `?` has no result, and a digit is a hit in that pull request.
-    fn judge(story: &str) -> (Verdict, Option<usize>) {
-        let run = |(at, mark): (usize, char)| Run {
-            result: match mark {
-                'a' => Some(RunResult::Abandoned),
-                '?' => None,
-                _ => Some(RunResult::Passed),
-            },
-            pull_request: mark.is_ascii_digit().then(|| &story[at..=at]),
-            passed: at as u32,
+    /// Each mark by its symbol. A digit is a failure in that pull request, and `w` and `W` are warnings in a run that
+    /// passed and in one that failed.
+    fn judgement(story: &str) -> Judgement {
+        let run = |(at, symbol): (usize, char)| Run {
+            result: Some(if ".wf".contains(symbol) { RunResult::Passed } else { RunResult::Failed }),
+            pull_request: symbol.is_ascii_digit().then(|| &story[at..=at]),
             ..Run::default()
         };
-        let runs: Vec<Run> = story.char_indices().map(run).collect();
-        let hits: Vec<usize> = story.match_indices(['x', '1', '2', '3']).map(|(at, _)| at).collect();
-        let (verdict, since) = Series::new(&runs).judge(&hits);
-        (verdict, since.map(|run| run.passed as usize))
+        let mark = |symbol| match symbol {
+            '-' => Mark::NotReached,
+            '.' => Mark::Clear,
+            'w' | 'W' => Mark::Warned,
+            'f' => Mark::Flaked,
+            _ => Mark::Failed,
+        };
+        judge(&story.char_indices().map(run).collect::<Vec<_>>(), &story.chars().map(mark).collect::<Vec<_>>())
+    }
+
+    fn verdict(story: &str) -> Verdict {
+        judgement(story).verdict
     }
 
     #[test]
     fn each_verdict_starts_at_its_stated_bound() {
-        assert_eq!(judge("x.....xxx"), (Persistent, Some(6)));
+        assert_eq!(judgement("x.....xxx"), Judgement { verdict: Persistent, since: Some(6), last_good: Some(5) });
         for (story, verdict) in [
             ("x.....xx", Flaky),
             ("...xxxxx.", Flaky),
@@ -124,37 +156,48 @@ mod tests {
             ("xx.........", Flaky),
             ("xx..........", Gone),
         ] {
-            assert_eq!(judge(story), (verdict, None), "{story}");
+            assert_eq!(judgement(story), Judgement { verdict, since: None, last_good: None }, "{story}");
         }
     }
 
     #[test]
     fn a_frequent_flake_needs_a_longer_streak() {
-        let verdicts = ["x...x...xxx", "x...x...xxxx", "xxxx.xxxxx", "xxxx.xxxxxx"].map(|story| judge(story).0);
+        let verdicts = ["x...x...xxx", "x...x...xxxx", "xxxx.xxxxx", "xxxx.xxxxxx"].map(verdict);
         assert_eq!(verdicts, [Flaky, Persistent, Flaky, Persistent]);
     }
 
     #[test]
     fn a_rare_flake_must_stay_away_for_longer_to_be_gone() {
-        let after = |quiet| judge(&format!("x{}x{}", ".".repeat(8), ".".repeat(quiet))).0;
+        let after = |quiet| verdict(&format!("x{}x{}", ".".repeat(8), ".".repeat(quiet)));
         assert_eq!([after(15), after(16)], [Flaky, Gone]);
     }
 
     #[test]
-    fn a_run_that_did_not_finish_neither_breaks_a_streak_nor_clears_a_failure() {
-        assert_eq!(judge("..xaxx?"), (Persistent, Some(2)));
-        assert_eq!(judge("xxaaaaaaaaaaaa").0, New);
-        assert_eq!(judge("x???x?x").0, Flaky);
+    fn a_run_that_did_not_reach_the_test_neither_breaks_a_streak_nor_clears_a_failure() {
+        assert_eq!(judgement("..-x-xx-"), Judgement { verdict: Persistent, since: Some(3), last_good: Some(1) });
+        assert_eq!(verdict("xx------------"), New);
+    }
+
+    #[test]
+    fn a_test_that_passes_on_a_retry_is_flaky_from_the_first_time_and_never_broken() {
+        assert_eq!(["...f", "..ffffffff", "f.........."].map(verdict), [Flaky, Flaky, Gone]);
+    }
+
+    #[test]
+    fn a_warning_is_broken_only_if_its_runs_fail() {
+        let verdicts = ["..wwwwww", "wWW", "..w..w..w.", "...w", "wwWWW", "w.........."].map(verdict);
+        assert_eq!(verdicts, [Routine, Routine, Routine, New, Persistent, Gone]);
     }
 
     #[test]
     fn one_pull_request_cannot_make_a_failure_persistent() {
-        assert_eq!([judge("..1112").0, judge("..1213").0], [New, Persistent]);
+        assert_eq!(["..1112", "..1213"].map(verdict), [New, Persistent]);
     }
 
     #[test]
     fn jobs_that_disagree_are_flaky_unless_one_is_broken() {
-        let verdicts = [&[Gone, Persistent][..], &[New, New], &[New, Gone], &[Gone], &[]].map(overall);
-        assert_eq!(verdicts, [Some(Persistent), Some(New), Some(Flaky), Some(Gone), None]);
+        let jobs = [&[Gone, Persistent][..], &[New, New], &[New, Gone], &[Gone], &[New, Routine], &[]];
+        let verdicts = jobs.map(|verdicts| overall(verdicts.iter().copied()));
+        assert_eq!(verdicts, [Some(Persistent), Some(New), Some(Flaky), Some(Gone), Some(Routine), None]);
     }
 }

@@ -3,13 +3,14 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::Arc;
 
 use flakewatch_parsers::{LABEL_NAMES, ORIGIN_CI, OwnedLabels, Position};
 use jiff::Timestamp;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::Spread;
+use crate::{Executed, Spread};
 
 pub type Fields = BTreeMap<String, String>;
 
@@ -77,6 +78,9 @@ pub struct Alert {
     pub known_issue: Option<String>,
     #[serde(default)]
     pub owner: Option<String>,
+    /// The day or time, in UTC, at which the known issue was marked as fixed.
+    #[serde(default)]
+    pub fixed: Option<String>,
     /// The known issue was marked as fixed before this was seen.
     #[serde(default)]
     pub regression: bool,
@@ -89,7 +93,16 @@ impl Alert {
 
     /// This alert as it is before the configuration's policy is applied.
     pub(crate) fn without_policy(self) -> Alert {
-        Alert { url: None, muted: false, mute_reason: None, known_issue: None, owner: None, regression: false, ..self }
+        Alert {
+            url: None,
+            muted: false,
+            mute_reason: None,
+            known_issue: None,
+            owner: None,
+            fixed: None,
+            regression: false,
+            ..self
+        }
     }
 }
 
@@ -189,7 +202,7 @@ impl Source {
 pub struct RunRecord {
     /// The version of this format: 1.
     pub schema: u32,
-    /// The same for every revision of one run. It is the Kafka key.
+    /// The same for every revision of one run, or with `scan --publish`, of one run's `paths`. It is the Kafka key.
     pub id: Id,
     pub revision: u64,
     /// The job's own result, or else the worst of its steps' and suites'.
@@ -211,6 +224,17 @@ pub struct RunRecord {
     pub unseen_failures: u32,
     /// The rules of the run's errors and flakes.
     pub rules: Vec<String>,
+    /// Absent from the records of earlier releases.
+    #[serde(default)]
+    pub executed: Option<Arc<Executed>>,
+    /// When `scan --publish` sent it.
+    #[serde(default, serialize_with = "milliseconds")]
+    #[schemars(with = "Option<String>")]
+    pub published: Option<Timestamp>,
+    /// The files and folders that `scan --publish` read. It replaces what was published earlier from them for this run.
+    /// An empty path stands for all.
+    #[serde(default)]
+    pub paths: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]

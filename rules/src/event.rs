@@ -183,6 +183,9 @@ impl Event {
             Kind::Failure(failure) => failure.bytes(),
             Kind::Provisional(events) => events.iter().map(Event::bytes).sum(),
             Kind::Sign(sign) => sign.bytes(),
+            Kind::Mark { mark: Mark::TestsRan(tests), .. } => {
+                tests.iter().map(|(test, class)| 80 + test.len() + class.as_ref().map_or(0, String::len)).sum()
+            }
             _ => 0,
         };
         let evidence: usize = self.evidence.iter().map(|line| line.len() + 40).sum();

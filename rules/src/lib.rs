@@ -15,6 +15,7 @@ mod deadline;
 mod detect;
 mod event;
 mod examples;
+mod executed;
 mod explain;
 mod explanation;
 mod fingerprint;
@@ -42,6 +43,7 @@ pub use correlate::{
 pub use detect::{Cursor, Detector, DetectorSettings, Origin, Record, Scanner, Tally};
 pub use event::Event;
 pub use examples::test_examples;
+pub use executed::{Executed, SuiteKey, SuiteRun, TestKey};
 pub use explain::{Explanation, NearMiss, explain};
 pub use explanation::Baseline;
 pub use fingerprint::varying_spans;
@@ -60,7 +62,7 @@ pub use spread::Spread;
 pub use stored::{FormatError, StoredFormat};
 
 /// A hash of `parts` that is the same on every machine and in every release.
-fn stable_hash<'a>(parts: impl IntoIterator<Item = &'a str>) -> u64 {
+pub fn stable_hash<'a>(parts: impl IntoIterator<Item = &'a str>) -> u64 {
     parts.into_iter().fold(0, |seed, part| xxhash_rust::xxh3::xxh3_64_with_seed(part.as_bytes(), seed))
 }
 

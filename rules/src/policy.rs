@@ -129,9 +129,9 @@ impl Policy {
         alert.mute_reason = mute.map(|mute| mute.reason.clone());
         alert.known_issue = issue.map(|issue| issue.url.clone());
         alert.owner = issue.and_then(|issue| issue.owner.clone());
-        alert.regression = issue
-            .and_then(|issue| issue.fixed)
-            .is_some_and(|fixed| fixed.has_passed_at(alert.last_seen.unwrap_or(now)));
+        let fixed = issue.and_then(|issue| issue.fixed);
+        alert.fixed = fixed.map(|fixed| fixed.to_string());
+        alert.regression = fixed.is_some_and(|fixed| fixed.has_passed_at(alert.last_seen.unwrap_or(now)));
         alert.retry |= issue.is_some_and(|issue| issue.retry) && !alert.regression;
     }
 }

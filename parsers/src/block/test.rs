@@ -56,6 +56,9 @@ pub enum Mark {
         suite: Option<String>,
         verdict: Verdict,
     },
+    /// A report file's list of the running suite's tests that passed or failed, each with its suite as in a failure.
+    /// It is cut after one more than [`Mark::MAX_NAMED_TESTS`].
+    TestsRan(Vec<(String, Option<String>)>),
     /// A test's report begins, which shows that a suite is running.
     TestReported,
     /// The running test is over, and passed unless its failure was reported.
@@ -69,6 +72,9 @@ pub enum Mark {
 }
 
 impl Mark {
+    /// A run remembers up to this many of the tests that ran.
+    pub const MAX_NAMED_TESTS: usize = 5000;
+
     pub fn is_about_suite(&self) -> bool {
         matches!(
             self,
@@ -123,6 +129,12 @@ pub enum RunsVerdict {
     Broken,
 }
 
+impl RunsVerdict {
+    pub fn has_run_all_tests(self) -> bool {
+        self != RunsVerdict::Broken
+    }
+}
+
 /// A suite's last word. The counts are of tests.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -136,6 +148,9 @@ pub struct SuiteResult {
     pub failed_itself: bool,
     /// The runner may print nothing when a retry passes, so that only these counts show a flake.
     pub hides_flakes: bool,
+    /// It says that it was stopped before its last test.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub stopped_early: bool,
 }
 
 /// A line that shows how far a test has come.

@@ -72,6 +72,7 @@ pub fn annotations(alert: &Alert) -> Pairs {
         ("description", alert.advice.as_deref().map(|advice| advice.trim().to_owned())),
         ("runbook_url", alert.links.first().cloned()),
         ("known_issue", alert.known_issue.clone()),
+        ("fixed", alert.fixed.clone()),
         ("regression", alert.regression.then(|| "true".into())),
         ("test", alert.test.clone()),
         ("count", Some(alert.count.to_string())),

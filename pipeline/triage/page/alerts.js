@@ -1,12 +1,6 @@
-// One alert: its heading, and beneath that its fields and highlighted evidence.
-/* exported alertEntry, keyEvidence, facts, guidance */
+// One alert: its heading, and beneath that its evidence and facts. Also the page of one alert.
+/* exported alertEntry, alertPage, facts, knownFacts, guidance, placeLink */
 "use strict";
-
-/** A shorter value, such as an index, would light up all over a line. */
-const MIN_MARKED_LENGTH = 3;
-const MAX_KEY_LENGTH = 400;
-/** Every failed test has these, so marking them would draw the eye from what a rule found. */
-const TEST_FIELDS = ["message", "location", "step", "phase"];
 
 /**
  * What the reader opened or closed, so that a live update leaves it as it is.
@@ -20,65 +14,39 @@ function facts(pairs) {
   return el("dl", "facts", ...known.flatMap(([name, value]) => [el("dt", "", name), el("dd", "", value)]));
 }
 
-/** @type {(finding: Finding) => [string, Child][]} */
-function guidance({ advice, links, known_issue, owner, regression }) {
+/** @type {(known: Known) => [string, Child][]} */
+function knownFacts({ known_issue, owner, fixed, regression }) {
   return [
-    ["Advice", advice && el("span", "", ...withCode(advice))],
     [regression ? "Regression of" : "Known issue", known_issue && outsideLink(known_issue)],
     ["Owner", owner],
+    ["Fixed", fixed],
+  ];
+}
+
+/** @type {(finding: Finding) => [string, Child][]} */
+function guidance(finding) {
+  const { advice, links } = finding;
+  return [
+    ["Advice", advice && el("span", "", ...withCode(advice))],
+    ...knownFacts(finding),
     ["Links", links.length > 0 && el("div", "stack", ...links.map(outsideLink))],
   ];
 }
 
 /** @param {Alert} alert */
 function alertLink(alert) {
-  return link(address({ view: "group", fingerprint: alert.fingerprint }), "", alert.summary);
+  return link(alertAddress(alert), "", alert.summary);
 }
 
 /**
- * The line's text with each of `values` marked, the earlier in the list winning.
- * @type {(line: string, values: string[]) => Child[]}
- */
-function marked(line, [value, ...rest]) {
-  if (value === undefined || line === "") return [line];
-  return line.split(value).flatMap((part, at) => [at > 0 && el("mark", "", value), ...marked(part, rest)]);
-}
-
-/**
- * A block's telling line has its message. Otherwise it is the last: the ones before are context.
+ * Leads to the alert's run, or to what its cluster logged outside any.
  * @param {Alert} alert
  */
-function keyLine({ evidence: lines, fields: { message } }) {
-  if (!message) return lines.length - 1;
-  const whole = lines.findLastIndex((line) => line.includes(message.slice(0, 40)));
-  const isPart = (/** @type {string} */ text) => text.length > MIN_MARKED_LENGTH && message.includes(text);
-  const part = lines.findIndex((line) => isPart(line.replace("[FAILED]", "").trim()));
-  return [whole, part].find((at) => at >= 0) ?? lines.length - 1;
-}
-
-/** @type {(alert: Alert, lines: string[], key: number) => HTMLElement} */
-function highlighted({ fields }, lines, key) {
-  const values = Object.entries(fields)
-    .filter(([name, value]) => !TEST_FIELDS.includes(name) && value.length >= MIN_MARKED_LENGTH)
-    .map(([, value]) => value)
-    .sort((left, right) => right.length - left.length);
-  return el(
-    "div",
-    "evidence",
-    ...lines.map((line, at) => el("div", at === key ? "key" : "", ...marked(line || " ", values))),
-  );
-}
-
-/** @param {Alert} alert */
-function evidence(alert) {
-  if (alert.evidence.length === 0) return el("p", "note", "No evidence is held for this alert.");
-  return highlighted(alert, alert.evidence, keyLine(alert));
-}
-
-/** @param {Alert} alert */
-function keyEvidence(alert) {
-  const line = alert.evidence.at(keyLine(alert))?.trim();
-  return line && highlighted(alert, [line.length > MAX_KEY_LENGTH ? `${line.slice(0, MAX_KEY_LENGTH)}…` : line], 0);
+function placeLink({ source }) {
+  const { cluster, job, run, namespace, workload } = source;
+  const outsideRuns = [cluster, workload && [namespace, workload].filter(Boolean).join("/")];
+  const place = (job || run ? [job, run] : outsideRuns).filter(Boolean).join(" · ") || "Timeline";
+  return Object.assign(link(runAddress(source, run), "cut place", place), { title: place });
 }
 
 /**
@@ -86,7 +54,7 @@ function keyEvidence(alert) {
  * @param {Alert} alert
  */
 function saveButton(alert) {
-  const button = el("button", "", "Save as JSON");
+  const button = keyed(el("button", "", "Save as JSON"), `save-${alert.id}`);
   button.addEventListener("click", () => {
     const href = `data:application/json,${encodeURIComponent(JSON.stringify(alert))}`;
     Object.assign(link(href, ""), { download: `alert-${alert.id}.json` }).click();
@@ -95,13 +63,54 @@ function saveButton(alert) {
 }
 
 /** @param {Source} source */
-function sourceText({ namespace, pod, container, file, line, topic, partition, offset }) {
+function sourceText({ cluster, namespace, pod, container, node, file, line, topic, partition, offset }) {
   const places = [
+    cluster,
     [namespace, pod, container].filter(Boolean).join("/"),
+    node && `node ${node}`,
     file && (line ? `${file}:${line}` : file),
     topic && `${topic}, partition ${partition}, offset ${offset}`,
   ];
   return places.filter(Boolean).join(" · ");
+}
+
+/** @param {Alert} alert */
+function alertTags(alert) {
+  const state = alert.outcome && alert.outcome !== "failed" ? alert.outcome : alert.status;
+  return [
+    alert.count > 1 && badge(`×${alert.count.toLocaleString("en")}`, "plain"),
+    alert.muted && badge("muted", "plain"),
+    state !== "firing" && state !== "expired" && badge(state, state === "flaked" ? "flaky" : "plain"),
+    // Earlier releases gave an alert no link of its own.
+    webLink(alert.url ?? alert.source.url, "Log"),
+  ];
+}
+
+/** @type {(alert: Alert, linked: Alert[], extra: [string, Child][]) => HTMLElement} */
+function alertBody(alert, linked, extra) {
+  const [cause, successor] = [alert.caused_by, alert.superseded_by].map((id) =>
+    linked.find((other) => other.id === id),
+  );
+  const suspects = linked.filter((other) => alert.related.includes(other.id));
+  const fields = Object.entries(alert.fields).filter(([name]) => name !== "message");
+  const fieldTags = fields.map(([name, value]) => el("code", "", el("span", "", `${name} `), value));
+  const details = facts([
+    ["Test", alert.test && link(testAddress(alert), "", alert.test)],
+    ["Replaced by", successor && alertLink(successor)],
+    ["Caused by", cause && alertLink(cause)],
+    ["Near in time", suspects.length > 0 && el("div", "stack", ...suspects.map(alertLink))],
+    ["Fields", fields.length > 0 && el("div", "fields", ...fieldTags)],
+    ["Source", sourceText(alert.source)],
+    ["Pods", alert.spread.pod?.filter(Boolean).join(", ")],
+    ["Commit", alert.source.commit && el("code", "", alert.source.commit)],
+    ["Muted", alert.mute_reason],
+    ...extra,
+    [
+      "Alert",
+      el("span", "actions", el("code", "", alert.id), link(alertAddress(alert), "", "Link to it"), saveButton(alert)),
+    ],
+  ]);
+  return el("div", "body", evidence(alert), details);
 }
 
 /**
@@ -109,46 +118,43 @@ function sourceText({ namespace, pod, container, file, line, topic, partition, o
  * @param {{heading: Child[], isOpen: boolean, linked: Alert[], extra: [string, Child][]}} options
  */
 function alertEntry(alert, { heading, isOpen, linked, extra }) {
-  const state = alert.outcome && alert.outcome !== "failed" ? alert.outcome : alert.status;
-  const summary = el(
-    "summary",
-    "",
-    ...heading,
-    alert.count > 1 && badge(`×${alert.count.toLocaleString("en")}`, "plain"),
-    alert.muted && badge("muted", "plain"),
-    state !== "firing" && state !== "expired" && badge(state, state === "flaked" ? "flaky" : "plain"),
-  );
-  summary.dataset.key = alert.id;
+  const summary = keyed(el("summary", "", ...heading, ...alertTags(alert)), alert.id);
   const entry = el("details", "alert", summary);
-  const fill = () => {
-    const cause = linked.find((other) => other.id === alert.caused_by);
-    const suspects = linked.filter((other) => alert.related.includes(other.id));
-    const fields = Object.entries(alert.fields).filter(([name]) => name !== "message");
-    const details = facts([
-      ["Test", alert.test],
-      ["Caused by", cause && alertLink(cause)],
-      ["Near in time", suspects.length > 0 && el("div", "stack", ...suspects.map(alertLink))],
-      [
-        "Fields",
-        fields.length > 0 &&
-          el("div", "fields", ...fields.map(([name, value]) => el("code", "", el("span", "", `${name} `), value))),
-      ],
-      ["Source", sourceText(alert.source)],
-      ...extra,
-      ["Alert", el("span", "", el("code", "", alert.id), saveButton(alert))],
-    ]);
-    entry.append(el("div", "body", evidence(alert), details));
-  };
   entry.open = unfolded.get(alert.id) ?? isOpen;
   if (entry.open) {
     unfolded.set(alert.id, true);
-    fill();
+    entry.append(alertBody(alert, linked, extra));
   }
-  summary.addEventListener("click", () => {
+  summary.addEventListener("click", (event) => {
+    if (event.target instanceof HTMLAnchorElement) return;
     unfolded.set(alert.id, !entry.open);
-    if (entry.childElementCount === 1) fill();
+    if (entry.childElementCount === 1) entry.append(alertBody(alert, linked, extra));
   });
   return entry;
+}
+
+/** @type {(scene: Scene, alert: Alert, linked: Alert[]) => {heading: Child[], body: Child[]}} */
+function alertPage(scene, alert, linked) {
+  const { first_seen, last_seen, severity, status } = alert;
+  const group = scene.overview.groups.find(({ fingerprint }) => fingerprint === alert.fingerprint);
+  const tags = [
+    badge(severity, severity === "error" ? "failed" : "flaky"),
+    (status === "firing" || status === "expired") && badge(status, "plain"),
+    el("code", "", alert.rule),
+    ...knownTags(alert),
+    ...alertTags(alert),
+  ];
+  const times = new Set([first_seen, last_seen].filter(Boolean).map(moment));
+  const body = alertBody(alert, linked, [
+    ["Seen", times.size > 0 && `${[...times].join(" to ")} UTC`],
+    [alert.source.run ? "Run" : "Around it", placeLink(alert)],
+    ["History", group && historyLink(scene, group)],
+    ...guidance(alert),
+  ]);
+  return {
+    heading: [el("h1", "", alert.summary), el("div", "tags lead", ...tags)],
+    body: [el("section", "card panel lone", body)],
+  };
 }
 
 window.addEventListener("hashchange", () => unfolded.clear());

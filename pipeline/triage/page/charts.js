@@ -1,9 +1,16 @@
 // Draws trends. The charts are rows of plain boxes, so they take their colours from the style sheet.
-/* exported runStrip, activityChart, rateChart, meter */
+/* exported runStrip, activityChart, rateChart, meter, rateFigure */
 "use strict";
 
-const DAY_MS = 86_400_000;
 const MAX_RATE_BARS = 60;
+
+/** @type {Record<string, {className: string, meaning: string}>} */
+const SYMBOLS = {
+  x: { className: "hit", meaning: "hit" },
+  f: { className: "hit flaked", meaning: "passed on a retry" },
+  ".": { className: "", meaning: "not hit" },
+  "-": { className: "unreached", meaning: "did not get this far" },
+};
 
 /** @type {(element: HTMLElement, label: string) => HTMLElement} */
 function asImage(element, label) {
@@ -11,25 +18,26 @@ function asImage(element, label) {
 }
 
 /**
- * A mark for each of the last `length` runs of a series: tall where the failure hit.
- * @param {Overview} overview
- * @param {[number, number[]]} hits
- * @param {{length: number, tone: string, isLinked?: boolean}} options
+ * A mark for each of the last `length` runs of a series in the window: tall where it was hit.
+ * @param {Scene} scene
+ * @param {{series: number, story: Story}} job
+ * @param {{length: number, tone: string, isLinked?: boolean, hit?: string}} options
  */
-function runStrip(overview, [series, positions], { length, tone, isLinked }) {
-  const { start, end } = overview.series[series];
-  const first = Math.max(start, end - length);
-  const hit = new Set(positions.slice(-length).map((position) => start + position));
-  const marks = overview.runs.slice(first, end).map((run, at) => {
-    const state = hit.has(first + at) ? "hit" : run.result === "abandoned" || !run.result ? "unfinished" : "";
-    if (!isLinked) return el("i", state);
-    const label = `${runName(run)}, ${moment(run.time)}: ${state || "not hit"}`;
+function runStrip({ overview, period }, job, { length, tone, isLinked, hit = "Hit" }) {
+  const symbols = symbolsOf(job.story);
+  const marks = [];
+  for (let at = symbols.length - 1; at >= 0 && marks.length < length; at--) {
+    const [run, { className, meaning }] = [runAt(overview, job, at), SYMBOLS[symbols[at]]];
+    if (!isIn(period, run.time)) continue;
+    const label = `${runName(run)}, ${moment(run.time)}: ${meaning}`;
     // The list of occurrences leads to the same runs, without a hundred stops for the Tab key.
-    return Object.assign(link(runAddress(run, run.name), state), { title: label, ariaLabel: label, tabIndex: -1 });
-  });
+    const linked = () =>
+      Object.assign(link(runAddress(run, run.name), className), { title: label, ariaLabel: label, tabIndex: -1 });
+    marks.unshift(isLinked ? linked() : el("i", className));
+  }
   const strip = el("div", `strip ${tone}`, ...marks);
-  const shown = [...hit].filter((at) => at >= first).length;
-  return isLinked ? strip : asImage(strip, `Hit ${shown} of the last ${counted(marks.length, "run")}`);
+  const hits = strip.querySelectorAll(".hit").length;
+  return isLinked ? strip : asImage(strip, `${hit} ${hits} of the last ${counted(marks.length, "run")}`);
 }
 
 /** @param {number[]} counts */
@@ -45,19 +53,16 @@ function activityChart(counts) {
 
 /**
  * The share of runs hit, by day or by as many days as make the chart fit. Null when it would add nothing to the strips.
- * @type {(overview: Overview, group: Group) => HTMLElement | null}
+ * @type {(scene: Scene, standing: Standing) => HTMLElement | null}
  */
-function rateChart(overview, group) {
-  const runs = group.hits.flatMap(([series, positions], job) => {
-    if (!group.jobs[job].counted) return [];
-    const { start, end } = overview.series[series];
-    const hit = new Set(positions);
-    const dated = overview.runs.slice(start, end).map((run, at) => ({
-      day: Math.floor(Date.parse(run.time ?? "") / DAY_MS),
-      isHit: hit.has(at),
-    }));
-    return dated.filter((run) => Number.isFinite(run.day));
-  });
+function rateChart({ overview, period }, { jobs, verdict }) {
+  const runs = jobs.flatMap((job) =>
+    [...symbolsOf(job.story)].flatMap((symbol, at) => {
+      const { time } = runAt(overview, job, at);
+      const isCounted = time && symbol !== "-" && isIn(period, time);
+      return isCounted ? [{ day: Math.floor(millis(time) / DAY_MS), isHit: symbol !== "." }] : [];
+    }),
+  );
   const first = runs.reduce((least, run) => Math.min(least, run.day), Infinity);
   const last = runs.reduce((most, run) => Math.max(most, run.day), -Infinity);
   if (!(last > first)) return null;
@@ -80,7 +85,7 @@ function rateChart(overview, group) {
   const caption = `Share of runs hit, ${step === 1 ? "each day" : `every ${step} days`}`;
   return el(
     "figure",
-    `rate ${group.verdict}`,
+    `rate ${verdict}`,
     el("div", "scale", el("span", "", "100%"), el("span", "", "50%"), el("span", "", "0")),
     asImage(el("div", "bars", ...bars), caption),
     el("figcaption", "", el("span", "", dateOf(first)), el("span", "", caption), el("span", "", dateOf(last))),
@@ -96,4 +101,21 @@ function meter(from, to, tone) {
   fill.style.marginLeft = `min(${100 * from}%, 100% - 4px)`;
   fill.style.width = `max(4px, ${100 * (to - from)}%)`;
   return el("div", `meter ${tone}`, fill);
+}
+
+/**
+ * A share of runs, above the interval in which the true rate is likely to lie.
+ * @type {(part: number, whole: number, tone: string) => HTMLElement}
+ */
+function rateFigure(part, whole, tone) {
+  if (whole === 0) return el("div", "share", "–");
+  const { low, high } = interval(part, whole);
+  const range = `${Math.floor(100 * low)}–${Math.ceil(100 * high)}%`;
+  return el(
+    "div",
+    part ? "share" : "share none",
+    el("div", "", el("strong", "", percent(part, whole)), el("small", "", ` ${part} of ${whole}`)),
+    asImage(meter(low, high, part ? tone : "plain"), `95% interval: ${range}`),
+    el("small", "", `likely ${range}`),
+  );
 }

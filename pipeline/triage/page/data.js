@@ -1,22 +1,25 @@
 // Gets the data: from the server, or from the page itself when it was saved by `scan`.
-/* exported isSaved, loadStatus, loadOverview, loadAlerts, isFailure, isRunOf */
+// What is picked here for the saved page, selection.rs picks for the live one.
+/* exported isSaved, loadStatus, loadOverview, loadAlerts, loadMatches, isFailure, hasWords */
 "use strict";
 
-// The same as in server.rs, for the live page.
-const ALERTS_OF_GROUP = 50;
+const ALERTS_OF_LIST = 50;
 const ALERTS_OF_RUN = 300;
 const REQUEST_TIMEOUT_MS = 30_000;
 
 const isSaved = document.getElementById("saved-overview") !== null;
-/**
- * Parsed when first needed: they are most of a saved page, and its lists need none.
- * @type {Alert[] | undefined}
- */
-let savedAlerts;
+/** @type {Alert[] | undefined} */
+let parsedAlerts;
 
-/** @param {string} path */
-async function fetchJson(path) {
-  const response = await fetch(`data/${path}`, { signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) });
+/** Parsed when first needed: they are most of a saved page, and its lists need none. */
+function savedAlerts() {
+  return (parsedAlerts ??= /** @type {Alert[]} */ (JSON.parse(byId("saved-alerts").textContent ?? "")));
+}
+
+/** @type {(path: string, query?: Record<string, string>) => Promise<any>} */
+async function fetchJson(path, query = {}) {
+  const parameters = new URLSearchParams(Object.entries(query).filter(([, value]) => value));
+  const response = await fetch(`data/${path}?${parameters}`, { signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) });
   if (!response.ok) throw new Error(`${response.status} ${await response.text()}`);
   return response.json();
 }
@@ -36,31 +39,79 @@ function isFailure(alert) {
   return alert.severity === "error" || alert.outcome !== null;
 }
 
-/** @type {(route: Route, place: {cluster: string | null, job: string | null}, name: string | null) => boolean} */
-function isRunOf(route, { cluster, job }, name) {
-  return (cluster ?? "") === route.cluster && (job ?? "") === route.job && (name ?? "") === route.run;
+/** @param {Alert} alert */
+function isHit(alert) {
+  return alert.status !== "superseded" && alert.severity !== "info";
+}
+
+/** @param {Scene} scene */
+function narrowingQuery({ route, period }) {
+  const iso = (/** @type {number | undefined} */ ms) => (ms && Number.isFinite(ms) ? new Date(ms).toISOString() : "");
+  return { job: route.job, from: iso(period?.from), to: iso(period?.to) };
+}
+
+/** @type {(scene: Scene, alert: Alert) => boolean} */
+function isWithinNarrowing({ route, period }, alert) {
+  return (!route.job || alert.source.job === route.job) && overlaps(period, alert);
+}
+
+/** @type {(route: Route, alert: Alert) => boolean} */
+function isShownBy(route, alert) {
+  if (route.view === "alert") return alert.id === route.id;
+  if (!isHit(alert)) return false;
+  if (route.view === "group") return alert.fingerprint === route.fingerprint;
+  if (route.view === "test") return alert.test === route.test && (!alert.suite || alert.suite === route.suite);
+  return isRunOf(route, alert.source, alert.source.run);
 }
 
 /**
- * The alerts of the group or run that `route` shows.
- * @type {(route: Route) => Promise<AlertSelection>}
+ * The alerts of the one thing that the scene shows.
+ * @type {(scene: Scene) => Promise<AlertSelection>}
  */
-async function loadAlerts(route) {
-  const { view, fingerprint, cluster, job, run } = route;
-  if (!isSaved) {
-    return fetchJson(`${view}?${address(view === "group" ? { fingerprint } : { cluster, job, run }).slice(1)}`);
-  }
-  savedAlerts ??= /** @type {Alert[]} */ (JSON.parse(byId("saved-alerts").textContent ?? ""));
-  const hits = savedAlerts
-    .filter((alert) => alert.status !== "superseded" && alert.severity !== "info")
-    .filter((alert) =>
-      view === "group" ? alert.fingerprint === fingerprint : isRunOf(route, alert.source, alert.source.run),
-    )
-    .sort(
-      (left, right) =>
-        Number(isFailure(right)) - Number(isFailure(left)) || newestFirst(left.last_seen, right.last_seen),
-    );
-  const alerts = hits.slice(0, view === "group" ? ALERTS_OF_GROUP : ALERTS_OF_RUN);
-  const links = new Set(alerts.flatMap((alert) => [alert.caused_by, ...alert.related]));
-  return { total: hits.length, alerts, linked: savedAlerts.filter((alert) => links.has(alert.id)) };
+async function loadAlerts(scene) {
+  const { view, fingerprint, test, suite, cluster, run, id } = scene.route;
+  if (!isSaved)
+    return fetchJson("alerts", { view, fingerprint, test, suite, cluster, run, id, ...narrowingQuery(scene) });
+  const hits = savedAlerts().filter((alert) => isShownBy(scene.route, alert) && isWithinNarrowing(scene, alert));
+  hits.sort(
+    (left, right) =>
+      Number(isFailure(right)) - Number(isFailure(left)) || millis(right.last_seen) - millis(left.last_seen),
+  );
+  const alerts = hits.slice(0, view === "run" ? ALERTS_OF_RUN : ALERTS_OF_LIST);
+  const links = new Set(alerts.flatMap((alert) => [alert.caused_by, alert.superseded_by, ...alert.related]));
+  return { total: hits.length, alerts, linked: savedAlerts().filter((alert) => links.has(alert.id)) };
+}
+
+/** @type {(query: string, texts: unknown[]) => boolean} */
+function hasWords(query, texts) {
+  const text = texts.join("\n").toLowerCase();
+  const words = query.toLowerCase().split(/\s+/);
+  return words.every((word) => text.includes(word));
+}
+
+/** @type {Record<ListName, (alert: Alert) => string>} */
+const ROW_KEYS = {
+  now: (alert) => alert.id,
+  failures: (alert) => alert.fingerprint,
+  tests: (alert) => [alert.suite, alert.test].join("\n"),
+  jobs: (alert) => alert.source.job ?? "",
+  runs: (alert) => runKey(alert.source, alert.source.run),
+};
+
+/** @param {Alert} alert */
+function searchedTexts({ id, summary, rule, test, suite, owner, known_issue, fields, evidence, source, spread }) {
+  const sources = Object.entries(source).filter(([name, value]) => name !== "origin" && typeof value === "string");
+  const values = [...Object.values(fields), ...sources.map(([, value]) => value), ...Object.values(spread).flat()];
+  return [id, summary, rule, test, suite, owner, known_issue, ...evidence, ...values];
+}
+
+/**
+ * The keys of the list's rows that have an alert with every word of the search.
+ * @type {(scene: Scene, list: ListName) => Promise<Set<string>>}
+ */
+async function loadMatches(scene, list) {
+  const { q } = scene.route;
+  if (!isSaved) return new Set(await fetchJson("search", { q, list, ...narrowingQuery(scene) }));
+  const alerts = savedAlerts().filter((alert) => isHit(alert) && isWithinNarrowing(scene, alert));
+  return new Set(alerts.filter((alert) => hasWords(q, searchedTexts(alert))).map(ROW_KEYS[list]));
 }

@@ -1,5 +1,5 @@
-// The page of one failure group, and the timeline of one run.
-/* exported groupPage, runPage */
+// The pages of one failure group and of one test.
+/* exported groupPage, testPage, historyLink */
 "use strict";
 
 const RUNS_IN_DETAIL = 90;
@@ -7,173 +7,144 @@ const NAMES_SHOWN = 12;
 
 /** @type {Record<Verdict, string>} */
 const MEANINGS = {
-  persistent: "It hit each of a job's latest runs. Treat it as broken: a retry is unlikely to help.",
+  persistent: "It hit each of a job's latest runs that got this far. Treat it as broken: a retry is unlikely to help.",
   new: "It has only just appeared, so it is too early to call it a flake.",
   flaky: "It comes and goes.",
+  routine: "Runs that did not fail have this warning too, so it is no sign of a break.",
   gone: "It has stayed away for longer than it used to.",
 };
 
-/** @type {(title: string, note: string, ...children: Child[]) => HTMLElement} */
-function section(title, note, ...children) {
-  return el("section", "card panel", el("h2", "", title, note && el("small", "", note)), ...children);
+/** @param {Child[]} items */
+function someOf(items) {
+  const left = items.length - NAMES_SHOWN;
+  const shown = items.slice(0, NAMES_SHOWN).map((item) => el("span", "", item));
+  return items.length > 0 && el("div", "stack", ...shown, left > 0 && el("small", "", `and ${left} more`));
 }
 
-/** @param {string[]} names */
-function someOf(names) {
-  const left = names.length - NAMES_SHOWN;
-  const shown = names.slice(0, NAMES_SHOWN).map((name) => el("span", "", name));
-  return names.length > 0 && el("div", "stack", ...shown, left > 0 && el("small", "", `and ${left} more`));
+/**
+ * Leads to a group, and says how often it was seen in all.
+ * @type {(scene: Scene, group: Group) => HTMLElement}
+ */
+function historyLink({ overview }, group) {
+  const standing = !isOneRun(overview) && standingOf({ overview, route: routeOf(""), period: null }, group);
+  const text =
+    standing && standing.verdict
+      ? `${standing.verdict}, in ${standing.failed + standing.flaked} of ${counted(standing.seen, "run")}`
+      : counted(group.alerts, "alert");
+  return link(groupAddress(group), "", text);
 }
 
-/** @type {(overview: Overview, group: Group) => HTMLElement[]} */
-function jobRows(overview, group) {
-  return group.jobs.map((job, at) => {
-    const notes = [
-      job.pull_requests && "pull requests",
-      !job.counted && "not counted",
-      job.since && `since ${job.since}`,
-    ];
-    return el(
-      "div",
-      "job",
-      el("div", "", job.counted ? verdictBadge(job) : badge(`${job.verdict}`, "plain")),
-      el(
-        "div",
-        "what",
-        el("div", "title", job.job ?? "Runs with no job"),
-        el("small", "cut", notes.filter(Boolean).join(", ")),
-      ),
-      runStrip(overview, group.hits[at], {
-        length: RUNS_IN_DETAIL,
-        tone: job.counted ? `${job.verdict}` : "workload",
-        isLinked: true,
-      }),
-      el("div", "figure", el("strong", "", `${job.runs_hit}`), ` of ${job.runs_seen}`),
-    );
+/** @param {Run} run */
+function commitOfRun(run) {
+  const where = link(runAddress(run, run.name), "", `run ${run.name}`);
+  return el("span", "", run.commit && el("code", "", run.commit), run.commit && " in ", where, `, ${moment(run.time)}`);
+}
+
+/** @type {(overview: Overview, standing: Standing) => [string, Child][]} */
+function verdictFacts(overview, { verdict, jobs }) {
+  if (!verdict || isOneRun(overview)) return [];
+  const { good, bad } = breakOf(overview, jobs[0]) ?? {};
+  const isSameCommit = good?.commit && good.commit === bad?.commit;
+  const outside = isSameCommit ? " It had passed on the same commit, so look for a change outside the code." : "";
+  return [
+    ["Verdict", `${MEANINGS[verdict]}${outside}`],
+    ["Last good", good && commitOfRun(good)],
+    ["First bad", bad && commitOfRun(bad)],
+  ];
+}
+
+/** @type {(scene: Scene, job: JobStory) => HTMLElement} */
+function jobStoryRow(scene, job) {
+  const { overview } = scene;
+  const [first, bad] = [runAt(overview, job), breakOf(overview, job)?.bad];
+  const notes = [first.pull_request && "pull requests", !job.counted && "not counted", bad && `since ${bad.name}`];
+  const { seen, failed, flaked } = tally(scene, job.story, overview.series[job.series].start);
+  const row = el(
+    "div",
+    "job",
+    el("div", "", job.counted ? verdictBadge(job) : badge(job.verdict, "plain")),
+    el("div", "what", titleOf(first.job ?? "Runs with no job"), el("small", "cut", notes.filter(Boolean).join(", "))),
+    runStrip(scene, job, { length: RUNS_IN_DETAIL, tone: job.counted ? job.verdict : "workload", isLinked: true }),
+    el("div", "figure", el("strong", "", `${failed + flaked}`), ` of ${seen}`),
+  );
+  return keyed(row, `job ${first.job} ${first.pull_request !== null}`);
+}
+
+/** @type {(scene: Scene, subject: Subject, standing: Standing) => Child} */
+function trendSection(scene, subject, standing) {
+  const { overview, route } = scene;
+  const jobs = subject.jobs.filter((job) => !route.job || runAt(overview, job).job === route.job);
+  if (jobs.length === 0 || isOneRun(overview)) return null;
+  const figures = `${standing.failed + standing.flaked} of the ${counted(standing.seen, "run")} that got this far`;
+  return section("Trend", figures, rateChart(scene, standing), ...jobs.map((job) => jobStoryRow(scene, job)));
+}
+
+/** @type {(selection: AlertSelection, textOf: (alert: Alert) => string) => HTMLElement} */
+function occurrences({ alerts, linked, total }, textOf) {
+  const entries = alerts.map((alert, at) => {
+    const heading = [el("time", "", moment(alert.last_seen)), el("span", "title", textOf(alert)), placeLink(alert)];
+    // Once the reader has one open, a newer one does not open above it.
+    return alertEntry(alert, { heading, isOpen: at === 0 && unfolded.size === 0, linked, extra: [] });
   });
+  const note =
+    total > alerts.length ? `the latest ${alerts.length} of ${total}; a time window shows others` : `${total}`;
+  return section("Occurrences", note, ...entries);
 }
 
-/** @type {(overview: Overview, group: Group, selection: AlertSelection) => Child[]} */
-function groupPage(overview, group, { alerts, linked, total }) {
-  const cause = causeOf(overview, group);
-  const verdict =
-    group.verdict && `${MEANINGS[group.verdict]}${group.since ? ` The streak began with run ${group.since}.` : ""}`;
+/** @param {Route} route */
+function notSeenHere(route) {
+  const everywhere = address({ ...route, job: "", window: "", from: "", to: "" });
+  return emptyState("It was not seen in this job or time", link(everywhere, "", "Show all of its history"));
+}
+
+/** @type {(scene: Scene, group: Group, selection: AlertSelection) => {heading: Child[], body: Child[]}} */
+function groupPage(scene, group, selection) {
+  const { overview, route } = scene;
+  const [standing, cause] = [standingOf(scene, group), causeOf(overview, group)];
+  const verdict = standing && !isOneRun(overview) && verdictBadge(standing);
+  const heading = [
+    el("h1", "", standing?.text ?? group.summary),
+    el("div", "tags lead", verdict, ...groupTags(overview, group)),
+  ];
+  if (!standing) return { heading, body: [notSeenHere(route)] };
+  const tests = overview.tests.filter(({ fingerprints }) => fingerprints.includes(group.fingerprint));
   const about = facts([
-    ["Verdict", verdict],
+    ...verdictFacts(overview, standing),
     ...guidance(group),
-    ["Caused by", cause && link(address({ view: "group", fingerprint: cause.fingerprint }), "", cause.summary)],
-    ["Tests", someOf(group.tests)],
+    ["Caused by", cause && link(groupAddress(cause), "", cause.summary)],
+    ["Tests", someOf(tests.map((test) => link(testAddress(test), "", test.test)))],
     ["Workloads", someOf(group.workloads)],
-    ["Seen", group.first_seen && `${moment(group.first_seen)} to ${moment(group.last_seen)} UTC`],
+    ["First seen", !route.job && group.first_seen && `${moment(group.first_seen)} UTC`],
+    ["Last seen", standing.last_seen && `${moment(standing.last_seen)} UTC`],
     ["Fingerprint", el("code", "", group.fingerprint)],
     ["Write a rule", group.unexplained && el("code", "", "flakewatch rules draft LOG_OR_ALERT_JSON")],
   ]);
-  const entries = alerts.map((alert, at) => {
-    const { cluster, job, run, namespace, workload } = alert.source;
-    const outsideRuns = [cluster, workload && [namespace, workload].filter(Boolean).join("/")];
-    const place = (job || run ? [job, run] : outsideRuns).filter(Boolean).join(" · ") || "Timeline";
-    const heading = [
-      el("time", "", moment(alert.last_seen)),
-      el("span", "title", alert.summary),
-      link(runAddress(alert.source, run), "cut place", place),
-    ];
-    return alertEntry(alert, { heading, isOpen: at === 0, linked, extra: [] });
-  });
-  return [
-    el("h1", "", group.summary),
-    el("div", "tags lead", verdictBadge(group), ...groupTags(group)),
-    el("section", "card panel", about),
-    group.jobs.length > 0 &&
-      section(
-        "Trend",
-        `${group.runs_hit} of ${counted(group.runs_seen, "run")}`,
-        rateChart(overview, group),
-        ...jobRows(overview, group),
-      ),
-    section("Occurrences", total > alerts.length ? `the latest ${alerts.length} of ${total}` : `${total}`, ...entries),
-  ];
+  const list = occurrences(selection, (alert) => alert.summary);
+  return { heading, body: [el("section", "card panel", about), trendSection(scene, group, standing), list] };
 }
 
-/** @type {(overview: Overview, run: Run, selection: AlertSelection) => Child[]} */
-function runPage(overview, run, selection) {
-  const { alerts, total } = selection;
-  const about = [
-    run.job,
-    run.cluster,
-    run.pull_request && `pull request ${run.pull_request}`,
-    run.time && `${moment(run.time)} UTC`,
-    testCounts(run),
-  ];
-  const note =
-    total > alerts.length
-      ? `${alerts.length} of ${total} alerts, failures first`
-      : "consequences are beneath their cause";
-  return [
-    el("h1", "", run.name ? `Run ${run.name}` : runName(run)),
-    el("div", "tags lead", resultBadge(run), el("span", "", about.filter(Boolean).join(" · "))),
-    run.unseen_failures > 0 &&
-      el("p", "note", `The suite counted ${counted(run.unseen_failures, "failure")} that its log does not show.`),
-    total > 0
-      ? section("Timeline", note, timeline(overview, selection))
-      : emptyState("No alerts", "No failure or warning was found in this run."),
-  ];
-}
-
-/** @type {(overview: Overview, selection: AlertSelection) => HTMLElement} */
-function timeline(overview, { alerts, linked }) {
-  // A cause from outside the run, such as a controller's crash, belongs on its timeline.
-  const causes = linked.filter((other) => alerts.some((alert) => alert.caused_by === other.id));
-  const events = [...new Map([...alerts, ...causes].map((alert) => [alert.id, alert])).values()];
-  const isTimeless = (/** @type {Alert} */ alert) => Number(alert.first_seen === null);
-  events.sort((left, right) => isTimeless(left) - isTimeless(right) || newestFirst(right.first_seen, left.first_seen));
-  const times = events
-    .flatMap((alert) => [alert.first_seen, alert.last_seen])
-    .flatMap((time) => (time ? [Date.parse(time)] : []));
-  const [start, end] = [Math.min(...times), Math.max(...times)];
-  const share = (/** @type {string} */ time) => (Date.parse(time) - start) / (end - start);
+/** @type {(scene: Scene, test: Test, selection: AlertSelection) => {heading: Child[], body: Child[]}} */
+function testPage(scene, test, selection) {
+  const { overview, route } = scene;
+  const standing = standingOf(scene, test);
+  const hasRates = standing && standing.seen > 0 && !isOneRun(overview);
+  const tags = hasRates ? [verdictBadge(standing), ...testTags(overview, test, standing)] : knownTags(test);
+  const heading = [el("h1", "", test.test), el("div", "tags lead", ...tags, el("span", "", test.suite))];
+  if (!standing) return { heading, body: [notSeenHere(route)] };
+  const commit = test.flaked_on_commit;
+  const proof = commit
+    ? el("span", "", "It failed and passed on ", el("code", "", commit))
+    : "It has passed on a retry.";
   const groups = new Map(overview.groups.map((group) => [group.fingerprint, group]));
-
-  // Links name the root cause, so one level is enough. An alert whose cause has a cause stands alone.
-  const roots = new Set(
-    events.filter((alert) => !events.some((other) => other.id === alert.caused_by)).map((alert) => alert.id),
-  );
-  const isBeneath = (/** @type {Alert} */ alert) => roots.has(alert.caused_by ?? "");
-  const effectsOf = (/** @type {Alert} */ cause) =>
-    events.filter((alert) => isBeneath(alert) && alert.caused_by === cause.id);
-  const tops = events.filter((alert) => !isBeneath(alert));
-
-  /** @type {(alert: Alert) => HTMLElement} */
-  const item = (alert) => {
-    const { first_seen, last_seen, fingerprint } = alert;
-    const [group, effects] = [groups.get(fingerprint), effectsOf(alert)];
-    const tone = isFailure(alert) ? "failed" : "flaky";
-    const heading = [
-      Object.assign(el("time", "", first_seen?.slice(11, 19) ?? "–"), { title: moment(first_seen) }),
-      el(
-        "span",
-        "what",
-        el("div", "title", alert.summary),
-        el("div", "tags", el("code", "", alert.rule), el("span", "cut", alert.test)),
-      ),
-      effects.length > 0 && badge(`cause of ${effects.length}`, "new"),
-      group?.verdict && verdictBadge(group),
-    ];
-    const history =
-      group &&
-      link(
-        address({ view: "group", fingerprint }),
-        "",
-        group.verdict ? `${group.runs_hit} of ${counted(group.runs_seen, "run")}` : counted(group.alerts, "alert"),
-      );
-    const entry = alertEntry(alert, {
-      heading,
-      isOpen: events.length === 1,
-      linked,
-      extra: [["History", history], ...guidance(alert)],
-    });
-    if (first_seen && last_seen && end > start)
-      entry.firstElementChild?.append(meter(share(first_seen), share(last_seen), tone));
-    return el("li", tone, entry, keyEvidence(alert), effects.length > 0 && el("ol", "timeline", ...effects.map(item)));
-  };
-  return el("ol", "timeline", ...tops.map(item));
+  const failures = test.fingerprints.flatMap((fingerprint) => groups.get(fingerprint) ?? []);
+  const about = facts([
+    ...verdictFacts(overview, standing),
+    [standing.verdict === "persistent" ? "Earlier flake" : "Proven flake", test.proven_flake && proof],
+    ["Failed", hasRates && rateFigure(standing.failed, standing.seen, "failed")],
+    ["Passed on a retry", hasRates && rateFigure(standing.flaked, standing.seen, "flaky")],
+    ...knownFacts(test),
+    ["Its failures", someOf(failures.map((group) => link(groupAddress(group), "", group.summary)))],
+  ]);
+  const list = occurrences(selection, (alert) => alert.fields.message ?? alert.summary);
+  return { heading, body: [el("section", "card panel", about), trendSection(scene, test, standing), list] };
 }

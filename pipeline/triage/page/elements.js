@@ -1,5 +1,5 @@
 // Makes elements, links and small pieces of text. Strings only ever become text nodes.
-/* exported el, byId, link, outsideLink, badge, withCode, counted, percent, moment, day, routeOf, address, runAddress, runName, newestFirst */
+/* exported el, byId, link, outsideLink, webLink, keyed, badge, withCode, counted, percent, moment, day, age, millis, section, emptyState */
 "use strict";
 
 /**
@@ -29,11 +29,35 @@ function link(href, className, ...children) {
 
 /**
  * Anyone who can write to the alerts topic chooses these, so only web addresses become links.
- * @param {string} url
+ * @type {(url: string | null, text: string, className?: string) => HTMLElement | null}
  */
+function webLink(url, text, className = "out") {
+  if (!url || !/^https?:\/\//i.test(url)) return null;
+  return Object.assign(link(url, className, text), { rel: "noreferrer", target: "_blank", title: url });
+}
+
+/** @param {string} url */
 function outsideLink(url) {
-  if (!/^https?:\/\//i.test(url)) return el("span", "", url);
-  return Object.assign(link(url, "", url.replace(/^https?:\/\//i, "")), { rel: "noreferrer", target: "_blank" });
+  return webLink(url, url.replace(/^https?:\/\//i, ""), "") ?? el("span", "", url);
+}
+
+/**
+ * By its key, a redraw knows an element again.
+ * @type {<Kind extends HTMLElement>(element: Kind, key: string) => Kind}
+ */
+function keyed(element, key) {
+  element.dataset.key = key;
+  return element;
+}
+
+/** @type {(title: string, note: string, ...children: Child[]) => HTMLElement} */
+function section(title, note, ...children) {
+  return el("section", "card panel", el("h2", "", title, note && el("small", "", note)), ...children);
+}
+
+/** @type {(title: string, ...hint: Child[]) => HTMLElement} */
+function emptyState(title, ...hint) {
+  return el("div", "empty card", el("h2", "", title), el("p", "", ...hint));
 }
 
 /** @type {(text: string, tone?: string) => HTMLElement} */
@@ -75,28 +99,18 @@ function moment(time) {
   return time ? `${day(time)} ${time.slice(11, 16)}` : "–";
 }
 
-/** @type {(left: string | null, right: string | null) => number} */
-function newestFirst(left, right) {
-  return (right ? Date.parse(right) : 0) - (left ? Date.parse(left) : 0);
+/**
+ * An unknown time sorts as the oldest.
+ * @param {string | null} time
+ */
+function millis(time) {
+  return time ? Date.parse(time) : 0;
 }
 
-/** @type {(hash: string) => Route} */
-function routeOf(hash) {
-  const blank = { view: "", q: "", verdict: "", result: "", kind: "", job: "", fingerprint: "", cluster: "", run: "" };
-  return { ...blank, ...Object.fromEntries(new URLSearchParams(hash.slice(1))) };
-}
-
-/** @param {Partial<Route>} route */
-function address(route) {
-  return `#${new URLSearchParams(Object.entries(route).filter(([, value]) => value))}`;
-}
-
-/** @type {(place: {cluster: string | null, job: string | null}, name: string | null) => string} */
-function runAddress({ cluster, job }, name) {
-  return address({ view: "run", cluster: cluster ?? "", job: job ?? "", run: name ?? "" });
-}
-
-/** @param {Run} run */
-function runName(run) {
-  return run.name ?? (run.result ? "Unnamed run" : "Outside any run");
+/** @param {string} time */
+function age(time) {
+  const minutes = Math.floor((Date.now() - millis(time)) / 60_000);
+  if (minutes < 1) return "just now";
+  if (minutes < 120) return `${minutes} min ago`;
+  return minutes < 48 * 60 ? `${Math.floor(minutes / 60)} hours ago` : `${Math.floor(minutes / 1440)} days ago`;
 }

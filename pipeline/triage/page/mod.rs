@@ -1,99 +1,45 @@
-//! The page's files and its data. The live page fetches what the saved one has embedded.
+//! The page's files. The live page fetches what the saved one has embedded.
 //!
 //! Verdicts are reached here, and the scripts only filter and draw. They set text and never markup, and the
 //! content security policy makes the browser hold them to that.
 
-use std::collections::BTreeSet;
+mod overview;
+
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Write};
-use std::ops::Range;
 
 use flakewatch_rules::{Alert, RunRecord};
-use jiff::Timestamp;
-use serde::Serialize;
 
-use super::runs::Run;
-use super::table;
-use super::trends::{Trend, Trends, newest};
-use crate::report::workload;
+pub use self::overview::overview_json;
+use super::rows::Table;
+use super::trends::{Trends, newest};
 
 const TEMPLATE: &str = include_str!("page.html");
 pub const STYLE: &str = include_str!("page.css");
 /// Plain scripts that share one scope: modules could not import each other inside a single saved file.
 pub const SCRIPT: &str = concat!(
     include_str!("elements.js"),
+    include_str!("address.js"),
     include_str!("data.js"),
+    include_str!("figures.js"),
     include_str!("charts.js"),
-    include_str!("lists.js"),
+    include_str!("badges.js"),
+    include_str!("listing.js"),
+    include_str!("now.js"),
+    include_str!("failures.js"),
+    include_str!("tests.js"),
+    include_str!("runs.js"),
+    include_str!("evidence.js"),
     include_str!("alerts.js"),
     include_str!("details.js"),
+    include_str!("timeline.js"),
+    include_str!("controls.js"),
+    include_str!("redraw.js"),
     include_str!("main.js"),
 );
 /// What both kinds of page forbid.
 pub const POLICY: &str =
     "default-src 'none'; img-src data:; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'";
-const ACTIVITY_BARS: usize = 30;
-
-/// `Overview` in types.d.ts.
-#[derive(Serialize)]
-struct Overview<'a> {
-    failures: usize,
-    unexplained: usize,
-    runs: &'a [Run<'a>],
-    series: &'a [Range<usize>],
-    groups: Vec<Group<'a>>,
-    forgotten_through: Option<Timestamp>,
-}
-
-#[derive(Serialize)]
-struct Group<'a> {
-    #[serde(flatten)]
-    trend: &'a Trend<'a>,
-    /// For each of its jobs, the series and the positions hit.
-    hits: Vec<&'a (usize, Vec<usize>)>,
-    /// For a group outside runs, its alerts in equal steps from its first to its last.
-    activity: Vec<u32>,
-    /// Its clusters and namespaces, for the search.
-    places: BTreeSet<&'a str>,
-    /// Each as `namespace/workload`.
-    workloads: BTreeSet<String>,
-}
-
-pub fn overview_json(trends: &Trends, forgotten_through: Option<Timestamp>) -> serde_json::Result<String> {
-    let groups = trends.groups.iter().map(|trend| Group {
-        trend,
-        hits: trend.jobs.iter().map(|job| &job.hits).collect(),
-        activity: if trend.jobs.is_empty() { activity(&trend.hits) } else { Vec::new() },
-        places: trend.hits.iter().flat_map(|alert| places(alert)).collect(),
-        workloads: trend.hits.iter().filter_map(|alert| workload(alert)).collect(),
-    });
-    serde_json::to_string(&Overview {
-        failures: trends.failures,
-        unexplained: trends.unexplained,
-        runs: &trends.runs.all,
-        series: &trends.runs.series,
-        groups: groups.collect(),
-        forgotten_through,
-    })
-}
-
-fn places(alert: &Alert) -> impl Iterator<Item = &str> {
-    let source = &alert.source;
-    [source.labels.cluster.as_ref(), source.labels.namespace.as_ref(), alert.fields.get("namespace")]
-        .into_iter()
-        .flatten()
-        .map(String::as_str)
-}
-
-fn activity(hits: &[&Alert]) -> Vec<u32> {
-    let seconds: Vec<i64> = hits.iter().filter_map(|alert| alert.last_seen).map(Timestamp::as_second).collect();
-    let (Some(first), Some(last)) = (seconds.iter().min(), seconds.iter().max()) else { return Vec::new() };
-    let mut bars = vec![0; ACTIVITY_BARS];
-    for second in &seconds {
-        bars[ACTIVITY_BARS - 1 - ((last - second) * ACTIVITY_BARS as i64 / (last - first + 1)) as usize] += 1;
-    }
-    bars
-}
 
 fn write_page(out: &mut impl Write, head: &str, body: &[&str]) -> io::Result<()> {
     let (top, rest) = TEMPLATE.split_once("</head>").unwrap_or_default();
@@ -139,12 +85,13 @@ pub fn write_html(out: &mut impl Write, alerts: &[Alert], runs: &[RunRecord]) ->
 /// For viewers of CI artifacts that run no scripts. The script removes it.
 fn plain_table(trends: &Trends) -> String {
     let escaped = |text: &str| text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-    let mut html = format!("<section id=\"plain\">\n<p>{}</p>\n<table>\n", table::totals(trends));
-    html.push_str("<tr><th>Verdict<th>Runs hit<th>Rule<th>Failure<th>Tests\n");
-    for trend in &trends.groups {
-        let tests = trend.tests.iter().copied().collect::<Vec<_>>().join("; ");
-        let cells = [&table::verdict(trend), &table::figures(trend), trend.rule, trend.summary, &tests].map(escaped);
-        html.extend(["<tr><td>", &cells.join("<td>"), "\n"]);
+    let Table { rows, totals, .. } = Table::of_failures(trends);
+    let mut html = format!("<section id=\"plain\">\n<p>{totals}</p>\n<table>\n");
+    html.push_str("<tr><th>Verdict<th>Runs hit<th>Failure<th>Details\n");
+    for row in &rows {
+        let cells = [&row.verdict_name(), &row.figures, row.title].map(escaped);
+        let details: Vec<String> = row.details().map(|(name, text)| format!("{name}: {}", escaped(text))).collect();
+        html.extend(["<tr><td>", &cells.join("<td>"), "<td>", &details.join("<br>"), "\n"]);
     }
     html + "</table>\n</section>\n"
 }

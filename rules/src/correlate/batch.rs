@@ -12,6 +12,7 @@ use super::settings::{CorrelatorSettings, LedgerOptions};
 use super::step_alert;
 use super::stream::Stream;
 use super::window::{self, Horizon};
+use super::years::settle_years;
 use crate::event::Kind;
 use crate::sign::{Sign, SignKind, Teller};
 use crate::{Alert, Event, Id, RunRecord, RunResult, Setup, Severity, Source, Status};
@@ -77,6 +78,7 @@ impl BatchCorrelator {
         let mut ledger = self.intake.ledger;
         end_job(&mut ledger, job_end, self.best_ending);
         relink(&mut ledger, |_, _| true);
+        settle_years(&mut ledger);
         let shown = ledger.entries.iter().filter_map(|(id, entry)| Some((id, entry, entry.state(&ledger.rules, all)?)));
         let mut alerts: Vec<Alert> =
             shown.filter_map(|(id, entry, state)| ledger.alert(id, entry, state, now)).collect();

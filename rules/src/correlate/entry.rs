@@ -303,6 +303,7 @@ impl Entry {
             mute_reason: None,
             known_issue: None,
             owner: None,
+            fixed: None,
             regression: false,
         })
     }

@@ -138,6 +138,7 @@ impl Ledger {
         let id = self.run_id(source);
         let mut run = self.runs.take(id).unwrap_or_else(|| Box::new(Run::new(source)));
         run.touched_ms = self.now_ms;
+        run.learn_labels(source);
         change(&mut run);
         self.runs.put(id, run);
         if self.options.tracks_changes {

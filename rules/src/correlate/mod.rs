@@ -34,6 +34,7 @@ mod suite_claim;
 mod table;
 mod test_progress;
 mod window;
+mod years;
 
 pub use batch::{BatchCorrelator, JobEnd};
 pub use handover::OpenAlert;

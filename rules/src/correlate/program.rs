@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::failed_test::settle_suite;
 use super::ledger::Ledger;
+use crate::executed::TestList;
 use crate::{Event, Id};
 
 /// Their ids must fit in one Kafka message, with the rest of the stream's state.
@@ -18,15 +19,19 @@ pub(super) struct Program {
     pub has_failure: bool,
     /// The failed tests whose suite its exit will name.
     awaiting_suite: Vec<Id>,
+    pub ran: TestList,
+    /// A test has failed, and the program has said that it ran the rest.
+    pub has_ended_tests: bool,
 }
 
 impl Program {
     pub fn is_idle(&self) -> bool {
-        !self.has_failure && self.counts == SuiteResult::default() && self.awaiting_suite.is_empty()
+        let has_tests = self.counts != SuiteResult::default() || !self.awaiting_suite.is_empty();
+        !self.has_failure && !has_tests
     }
 
     pub fn bytes(&self) -> usize {
-        self.awaiting_suite.len() * size_of::<Id>()
+        self.awaiting_suite.len() * size_of::<Id>() + self.ran.bytes()
     }
 
     pub fn count(&mut self, verdict: Verdict) {
@@ -63,7 +68,12 @@ impl Program {
         if is_unexplained {
             ledger.add_suite_block(BlockKind::FailedSuite, suite, None, event.clone());
         }
+        let is_cut_short = !passed && !self.has_ended_tests;
         ledger.touch_run(&event.source, |run| {
+            if suite.is_some() {
+                run.executed.add_tests(suite, self.ran);
+                run.executed.edit_suite(suite, |ran| ran.cut_short = ran.cut_short.saturating_add(is_cut_short.into()));
+            }
             run.add_suite(&SuiteResult { success: passed, ..self.counts }, false);
             run.unseen_failures = run.unseen_failures.saturating_add(is_unexplained.into());
             run.extend(event.time, event.time);

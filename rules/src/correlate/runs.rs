@@ -1,6 +1,7 @@
 //! How each CI run went.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use flakewatch_parsers::{Moment, SuiteResult};
 use jiff::Timestamp;
@@ -9,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::sightings::{earliest, latest};
 use super::table::Row;
 use crate::stored::version_1;
-use crate::{Id, RunRecord, RunResult, Source};
+use crate::{Executed, Id, RunRecord, RunResult, Source};
 
 /// A change to a run, and what of it has not been counted yet.
 #[derive(Clone, Debug)]
@@ -38,6 +39,7 @@ pub(super) struct Run {
     in_report: SuiteResult,
     pub unseen_failures: u32,
     pub rules: BTreeSet<String>,
+    pub executed: Executed,
     pub touched_ms: i64,
     pub revision: u64,
     counted_result: Option<RunResult>,
@@ -49,13 +51,20 @@ impl Row for Run {
     const MIGRATE: fn(&mut serde_json::Value) -> Option<()> = version_1::run;
 
     fn bytes(&self) -> usize {
-        self.source.bytes() + self.rules.len() * 200
+        self.source.bytes() + self.rules.len() * 200 + self.executed.bytes()
     }
 }
 
 impl Run {
     pub fn new(source: &Source) -> Run {
         Run { source: Source { line: None, offset: None, ..source.clone() }, ..Run::default() }
+    }
+
+    /// Not all of a run's sources may say which commit it tests, or where its page is.
+    pub fn learn_labels(&mut self, source: &Source) {
+        let (own, other) = (&mut self.source.labels, &source.labels);
+        own.commit = own.commit.take().or_else(|| other.commit.clone());
+        own.url = own.url.take().or_else(|| other.url.clone());
     }
 
     pub fn add_suite(&mut self, suite: &SuiteResult, from_report: bool) {
@@ -114,6 +123,9 @@ impl Run {
             skipped: log.skipped.max(report.skipped),
             unseen_failures: self.unseen_failures,
             rules: self.rules.iter().cloned().collect(),
+            executed: Some(Arc::new(self.executed.clone())),
+            published: None,
+            paths: Vec::new(),
         })
     }
 

@@ -9,6 +9,7 @@ use super::ledger::Ledger;
 use super::sightings::{Grade, earliest, latest};
 use super::suite_claim::SuiteClaim;
 use crate::event::Kind;
+use crate::executed::TestList;
 use crate::{Event, Id, Source, stable_hash};
 
 const MAX_FAILED_TESTS: usize = 1000;
@@ -35,6 +36,8 @@ pub(super) struct Suite {
     unconfirmed: Option<Box<Event>>,
     /// The alerts that say that it was abandoned.
     abandoned: Option<Vec<Id>>,
+    #[serde(default)]
+    pub ran: TestList,
 }
 
 /// A test that has been filed as failed, and may yet be repeated in a summary or pass at a later attempt.
@@ -68,7 +71,7 @@ fn is_unnamed(owner: Option<&str>) -> bool {
 impl Suite {
     pub fn new(runner: RunnerName) -> Suite {
         let (name, start, has_progress, first_time, is_failing, namespaces) = Default::default();
-        let (failed, further_failures, unconfirmed, abandoned) = Default::default();
+        let (failed, further_failures, unconfirmed, abandoned, ran) = Default::default();
         Suite {
             runner,
             name,
@@ -81,13 +84,14 @@ impl Suite {
             further_failures,
             unconfirmed,
             abandoned,
+            ran,
         }
     }
 
     pub fn bytes(&self) -> usize {
         let failed = self.failed.iter().map(|test| size_of::<Filed>() + test.letters.len() + 24 * test.released.len());
         let events = self.start.iter().chain(self.unconfirmed.as_deref()).map(Event::bytes);
-        size_of::<Suite>() + failed.chain(events).sum::<usize>() + 300 * self.namespaces.len()
+        size_of::<Suite>() + failed.chain(events).sum::<usize>() + 300 * self.namespaces.len() + self.ran.bytes()
     }
 
     /// Parallel processes may each print a first line, before any test has run.
@@ -111,6 +115,17 @@ impl Suite {
     pub fn add_namespace(&mut self, name: &str) {
         if self.namespaces.len() < MAX_NAMESPACES {
             self.namespaces.push(name.to_owned());
+        }
+    }
+
+    /// Takes a report file's list of tests, each with its class.
+    pub fn list_tests(&mut self, tests: &[(String, Option<String>)]) {
+        self.ran.is_complete = true;
+        for (test, class) in tests {
+            match class {
+                Some(class) => self.ran.add_of_class(test, class, self.name.as_deref()),
+                None => self.ran.add(test),
+            }
         }
     }
 
@@ -143,6 +158,10 @@ impl Suite {
             return;
         }
         self.next_test();
+        // A report file lists its tests at its end.
+        if let Some(test) = failure.test.as_deref().filter(|_| !event.from_report) {
+            self.ran.add(test);
+        }
         let is_judged = |owner: Option<&str>| is_unnamed(owner) || owner == failure.test.as_deref();
         if failure.flaked {
             held.pass(ledger, is_judged);
@@ -206,7 +225,18 @@ impl Suite {
             ledger.amend(id, |entry| entry.withdraw());
         }
         let unseen = result.failed.saturating_sub(found).max((result.failed_itself && found > 0).into());
+        let has_passes = result.passed > 0 || result.flaked > 0 || (result.success && result.skipped == 0);
+        let is_cut_short = !has_passes || unseen > 0 || result.failed_itself || result.stopped_early;
         ledger.touch_run(&event.source, |run| {
+            run.executed.add_tests(self.name.as_deref(), self.ran);
+            run.executed.edit_suite(self.name.as_deref(), |suite| {
+                let earlier = suite.cut_short.saturating_sub(self.abandoned.is_some().into());
+                suite.cut_short = earlier.saturating_add(is_cut_short.into());
+                if !event.from_report {
+                    suite.tests = suite.tests.saturating_add(result.passed).saturating_add(result.failed);
+                    suite.failed = suite.failed.saturating_add(result.failed);
+                }
+            });
             run.add_suite(result, event.from_report);
             run.abandoned = run.abandoned.saturating_sub(self.abandoned.is_some().into());
             run.unseen_failures = run.unseen_failures.saturating_add(unseen);
@@ -253,6 +283,8 @@ impl Suite {
         self.abandoned = Some(ledger.add_suite_block(BlockKind::AbandonedSuite, name, None, Event { time, ..start }));
         ledger.touch_run(source, |run| {
             run.abandoned = run.abandoned.saturating_add(1);
+            run.executed.add_tests(name, std::mem::take(&mut self.ran));
+            run.executed.edit_suite(name, |suite| suite.cut_short = suite.cut_short.saturating_add(1));
             run.extend(self.first_time, time);
         });
     }

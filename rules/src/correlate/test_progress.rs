@@ -127,7 +127,15 @@ impl TestProgress {
                 self.program.has_failure |= !result.success;
             }
             Mark::ProgramEnded { suite, passed } => self.end_program(ledger, event, suite.as_deref(), passed, so_far),
-            Mark::TestStarted(name) => self.running = Some(RunningTest { runner, name }),
+            Mark::LastTestEnded => self.program.has_ended_tests = self.program.has_failure,
+            // Such a tool may name only the packages that failed, so the others count as one suite without a name.
+            Mark::RunsEnded { verdict, .. } if verdict.has_run_all_tests() => {
+                ledger.touch_run(&event.source, |run| run.executed.edit_suite(None, |_| {}));
+            }
+            Mark::TestStarted(name) => {
+                self.program.ran.is_complete = true;
+                self.running = Some(RunningTest { runner, name });
+            }
             Mark::TestEnded { test, verdict } => self.end_test(ledger, &runner, &test, verdict),
             Mark::TestExcused { test, suite, verdict } if self.suite_index(&runner).is_none() => {
                 failed_test::excuse_after_rerun(ledger, event, &test, suite, verdict);
@@ -147,6 +155,7 @@ impl TestProgress {
         suite.note_time(event.time);
         match mark {
             Mark::TestReported => suite.has_progress = true,
+            Mark::TestsRan(tests) => suite.list_tests(&tests),
             Mark::TestFailing => suite.is_failing = true,
             Mark::TestRetried => suite.is_failing = false,
             Mark::NamespaceDestroyed(name) => suite.add_namespace(&name),
@@ -195,6 +204,11 @@ impl TestProgress {
             self.program.has_failure = true;
         } else {
             self.held.pass(ledger, is_own);
+        }
+        let ran = suite.map_or(&mut self.program.ran, |at| &mut self.suites[at].ran);
+        ran.is_complete |= verdict != Verdict::Failed;
+        if verdict != Verdict::Skipped {
+            ran.add(test);
         }
         match suite {
             Some(at) => self.suites[at].next_test(),
@@ -287,6 +301,7 @@ impl TestProgress {
         }
         if failure.mention == Mention::Report && !is_wrapped {
             self.program.count(Verdict::Failed);
+            failure.test.iter().for_each(|test| self.program.ran.add(test));
         }
         test.file(ledger, failure, event.from_report);
     }

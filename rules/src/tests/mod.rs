@@ -10,6 +10,7 @@ mod live;
 mod pack;
 mod pressure;
 mod properties;
+mod run_records;
 mod runners;
 mod shapes;
 mod signs;

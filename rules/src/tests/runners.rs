@@ -25,7 +25,7 @@ const FAILING: &[(&str, usize, usize)] = &[
     ("node-spec.log", 4, 0),
 ];
 
-fn recorded(name: &str) -> String {
+pub(super) fn recorded(name: &str) -> String {
     std::fs::read_to_string(format!("{}/../tests/data/tools/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
 }
 

@@ -82,6 +82,8 @@ fn result(text: &str) -> Option<SuiteResult> {
             result.passed = count_of("Passed")?;
             [result.failed, result.flaked, result.skipped] =
                 ["Failed", "Flaked", "Skipped"].map(|name| count_of(name).unwrap_or(0));
+            // A reason follows the dash, such as the suite's timeout.
+            result.stopped_early = verdict.contains("FAIL! - ") && result.skipped > 0;
         }
         Err(_) if counts.contains("BeforeSuite") => {}
         Err(_) => return None,

@@ -122,7 +122,7 @@ impl Case {
     }
 
     /// The test's name as its runner's log has it. Go's and Ginkgo's stand alone, and a method needs its class.
-    fn test(&self) -> String {
+    pub fn test(&self) -> String {
         let has_parameters = self.name.ends_with([']', ')']);
         let method = self.name.split(['[', '(']).next().filter(|_| has_parameters).unwrap_or(&self.name);
         let is_go = self.is_ginkgo_v1 || self.is_ginkgo_v2 || method.starts_with("Test") || method.ends_with("Suite");

@@ -56,6 +56,8 @@ pub(super) struct Suite {
     /// Only OpenShift writes a flake's two cases in either order. pytest writes its failed attempts as if they had passed.
     passed: Option<BTreeSet<TestKey>>,
     passed_bytes: usize,
+    /// The tests that were not skipped, with their classes.
+    ran: Vec<(String, Option<String>)>,
 }
 
 impl Suite {
@@ -92,6 +94,9 @@ impl Suite {
 
     pub fn add(&mut self, case: Case, emit: Emit<'_>) {
         let (verdict, account) = (case.verdict(), case.account());
+        if (verdict != Verdict::Skipped || account.is_some()) && self.ran.len() <= Mark::MAX_NAMED_TESTS {
+            self.ran.push((case.test(), case.class.clone()));
+        }
         let offset = if self.is_ginkgo_v2() { case.start.offset } else { 0 };
         let key = TestKey { inner_suite: self.inner_suite, class: case.class, name: case.name, offset };
         let key_bytes = size_of::<TestKey>() + key.name.len() + key.class.as_ref().map_or(0, String::len);
@@ -132,6 +137,8 @@ impl Suite {
 
     pub fn end(mut self, position: Position, emit: Emit<'_>) {
         self.tell_failures(emit);
+        let ran = Mark::TestsRan(std::mem::take(&mut self.ran));
+        emit(self.block(Content::Mark(NAME, ran), position, Vec::new()));
         let failed = self.result.failed.max(self.counted_failures.unwrap_or(0).saturating_sub(self.discounted));
         let mut result = SuiteResult { success: failed == 0, failed, ..self.result };
         self.ginkgo.iter().for_each(|verdict| verdict.amend(&mut result));

@@ -47,6 +47,7 @@ struct Suite {
     end_time: Option<Stamp>,
     verdict: SuiteVerdict,
     result: SuiteResult,
+    ran: Vec<(String, Option<String>)>,
 }
 
 #[derive(serde::Deserialize)]
@@ -66,7 +67,8 @@ impl Reading<'_> {
 
     fn end_suite(&mut self) {
         self.start_suite();
-        let Suite { end_time, verdict, mut result, .. } = std::mem::take(&mut self.suite);
+        let Suite { end_time, verdict, mut result, ran, .. } = std::mem::take(&mut self.suite);
+        self.mark(Mark::TestsRan(ran), None, Vec::new());
         result.success = result.failed == 0;
         verdict.amend(&mut result);
         self.mark(Mark::SuiteEnded(result), end_time, verdict.evidence());
@@ -75,6 +77,9 @@ impl Reading<'_> {
     fn spec(&mut self, spec: &Spec, start: Position) {
         self.start_suite();
         spec.count_in(&mut self.suite.result);
+        if spec.has_run() && self.suite.ran.len() <= Mark::MAX_NAMED_TESTS {
+            self.suite.ran.push((spec.name(), None));
+        }
         let Some(block) = spec.failure_block(start) else { return };
         (self.emit)(block);
         if spec.is_skipped() {

@@ -99,6 +99,10 @@ impl Spec {
         self.state == "skipped"
     }
 
+    pub fn has_run(&self) -> bool {
+        self.state == "passed" || self.has_failed() || self.was_retried()
+    }
+
     fn has_failed(&self) -> bool {
         !["passed", "skipped", "pending"].contains(&self.state.as_str())
     }

@@ -1,51 +1,8 @@
-//! Trends and drafted rules, through the command line.
+//! `rules draft`.
 
-use std::fs;
-use std::io::Write;
-use std::process::{Command, Stdio};
-
-use serde_json::{Value, json};
-use tempfile::TempDir;
-
-struct Folder(TempDir);
-
-struct Ended {
-    status: i32,
-    stdout: String,
-    stderr: String,
-}
+use crate::support::{Ended, Folder, suite};
 
 impl Folder {
-    fn with(files: &[(&str, &str)]) -> Folder {
-        let folder = Folder(TempDir::new().unwrap());
-        files.iter().for_each(|(name, text)| folder.write(name, text));
-        folder
-    }
-
-    fn write(&self, name: &str, text: &str) {
-        fs::write(self.0.path().join(name), text).unwrap();
-    }
-
-    fn pipe(&self, args: &str, input: &str) -> Ended {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_flakewatch"));
-        command.args(args.split(' ')).current_dir(self.0.path());
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
-        let output = child.wait_with_output().unwrap();
-        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Ended { status: output.status.code().unwrap(), stdout, stderr }
-    }
-
-    fn run(&self, args: &str) -> Ended {
-        self.pipe(args, "")
-    }
-
-    fn json(&self, args: &str) -> Vec<Value> {
-        let ended = self.run(&format!("scan --format json {args}"));
-        assert!(ended.status < 2, "{}", ended.stderr);
-        ended.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
-    }
-
     /// Saves a draft as draft.yaml, and checks that it passes `rules test` as written.
     fn adopt(&self, draft: Ended) -> String {
         assert_eq!(draft.status, 0, "{}", draft.stderr);
@@ -63,72 +20,8 @@ impl Folder {
     }
 }
 
-/// A Ginkgo suite's log on a day of March, with each test failing with its message.
-fn suite(day: usize, failures: &[(&str, &str)]) -> String {
-    let rule = "-".repeat(30);
-    let mut log = format!("2026-03-{day:02}T03:00:00Z starting\nRunning Suite: Shop - /src\nWill run 9 of 9 specs\n");
-    for (test, message) in failures {
-        log += &format!(
-            "{rule}\n• [FAILED] [1.002 seconds]\nShop [It] {test}\n/src/shop_test.go:9\n\n  [FAILED] {message}\n  \
-             In [It] at: /src/shop_test.go:{} @ 03/{day:02}/26 03:01:00.515\n{rule}\n",
-            20 + day
-        );
-    }
-    let (result, failed) = (if failures.is_empty() { "SUCCESS!" } else { "FAIL!" }, failures.len());
-    log + &format!(
-        "\nRan 9 of 9 Specs in 4.1 seconds\n{result} -- {} Passed | {failed} Failed | 0 Pending | 0 Skipped\n",
-        9 - failed
-    )
-}
-
 fn failing(message: &str) -> String {
     suite(1, &[("works", message)])
-}
-
-/// Twenty runs, whose names run against their times. Returns the names.
-fn history(folder: &Folder) -> String {
-    let stories = [
-        ("breaks", "..x............xxxxx"),
-        ("flakes", "x.....x.....x...x..."),
-        ("mends", "xxx................."),
-        ("starts", "...................x"),
-    ];
-    let write = |at: usize| {
-        let hit = stories.iter().filter(|(_, story)| story.as_bytes()[at] == b'x');
-        let messages: Vec<_> =
-            hit.map(|(test, _)| (*test, format!("till 10.0.{at}.7:80 {test} after {at}.5s"))).collect();
-        let failures: Vec<_> = messages.iter().map(|(test, message)| (*test, message.as_str())).collect();
-        let name = format!("run-{}.log", 20 - at);
-        folder.write(&name, &suite(at + 1, &failures));
-        name
-    };
-    (0..20).rev().map(write).collect::<Vec<_>>().join(" ")
-}
-
-#[test]
-fn trends_tell_a_break_from_a_flake_by_log_time() {
-    let folder = Folder::with(&[]);
-    let trends = folder.json(&format!("--each --trends {}", history(&folder)));
-    let row = |trend: &Value| {
-        json!([trend["tests"][0], trend["verdict"], trend["runs_hit"], trend["runs_seen"], trend["since"]])
-    };
-    let expected = json!([
-        ["Shop breaks", "persistent", 6, 20, "run-5.log"],
-        ["Shop flakes", "flaky", 4, 20, null],
-        ["Shop mends", "gone", 3, 20, null],
-        ["Shop starts", "new", 1, 20, null],
-    ]);
-    assert_eq!(Value::from_iter(trends.iter().map(row)), expected);
-}
-
-#[test]
-fn trends_as_text_draw_the_runs_and_name_the_known_issue() {
-    let known = "known_issues: [{rule: 'ginkgo.*', url: 'https://tracker.test/7', fixed: 2026-03-18}]";
-    let folder = Folder::with(&[("config.yaml", known)]);
-    let text = folder.run(&format!("scan --config config.yaml --each --trends {}", history(&folder))).stdout;
-    assert!(text.contains("runs  ..x............xxxxx  6 of 20\n      since  run-5.log\n"), "{text}");
-    assert_eq!(text.matches("known  regression of https://tracker.test/7").count(), 2, "{text}");
-    assert!(text.ends_with("4 failure groups in 20 runs. Unexplained: 14 of 14 failures.\n"), "{text}");
 }
 
 #[test]
