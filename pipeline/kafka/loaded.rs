@@ -17,8 +17,8 @@ pub struct Loaded {
     pub lag: i64,
     pub loaded_at: Instant,
     pub written_at: Instant,
-    /// Earlier than `written_at` when there was nothing to write.
-    pub committed_at: Instant,
+    /// When the group was last given the offsets of all slots, moved or not.
+    pub all_committed_at: Instant,
     /// Filled as records come, so that no topic's name is compared for each of them.
     slot_of: HashMap<(usize, i32), usize>,
     /// The brokers may not have the bookmarks that reading began with.
@@ -33,7 +33,7 @@ impl Loaded {
             lag: 0,
             loaded_at: now,
             written_at: now,
-            committed_at: now,
+            all_committed_at: now,
             slot_of: HashMap::default(),
             is_unsaved: true,
         }

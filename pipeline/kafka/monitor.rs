@@ -36,9 +36,9 @@ pub fn run(pipeline: &Pipeline, pulse: &Pulse) -> Result<()> {
     let mut watch = TopicWatch::default();
     while !service.is_stopping() {
         pulse.heartbeat.beat();
-        let is_due = watch.is_due();
         // A failure may come from a topic that has been deleted.
-        let mut result = if is_due || failures > 0 { watch.look_at_logs(pipeline) } else { Ok(()) };
+        let is_due = watch.take_turn() || (failures == 1 && !watch.is_in_doubt());
+        let mut result = if is_due { watch.look_at_logs(pipeline) } else { Ok(()) };
         if is_due && result.is_ok() {
             watch.keep_own_topics(pipeline)?;
         }
@@ -50,7 +50,7 @@ pub fn run(pipeline: &Pipeline, pulse: &Pulse) -> Result<()> {
             Err(error) => {
                 failures += 1;
                 // A single failure is routine while a partition changes its leader.
-                if failures > 1 {
+                if failures > 1 && !watch.is_in_doubt() {
                     let (brokers, reason) = (observer.context().brokers(), observer.context().reason());
                     trouble::warn_rarely(
                         "outage",

@@ -23,8 +23,18 @@ pub struct TopicWatch {
 }
 
 impl TopicWatch {
-    pub fn is_due(&self) -> bool {
-        self.looked_at.is_none_or(|at| at.elapsed() >= INTERVAL)
+    /// True once in each interval.
+    pub fn take_turn(&mut self) -> bool {
+        let is_due = self.looked_at.is_none_or(|at| at.elapsed() >= INTERVAL);
+        if is_due {
+            self.looked_at = Some(Instant::now());
+        }
+        is_due
+    }
+
+    /// Whether one of our own topics may have been deleted, which the next turn will settle.
+    pub fn is_in_doubt(&self) -> bool {
+        !self.absent.is_empty()
     }
 
     /// As of the last look.
@@ -34,7 +44,7 @@ impl TopicWatch {
 
     /// Fails while the brokers do not answer.
     pub fn look_at_logs(&mut self, pipeline: &Pipeline) -> Result<()> {
-        let found = pipeline.log_topics.find(&pipeline.observer)?;
+        let found = pipeline.log_topics.find(&pipeline.observer).inspect_err(|_| self.absent.clear())?;
         self.tell_changes(&found);
         let subscription = found.subscription();
         // A glob that fits nothing is a source too, so that its silence can be alerted on.
@@ -43,7 +53,7 @@ impl TopicWatch {
         self.sources.difference(&sources).for_each(|topic| pipeline.service.remove_source(topic));
         sources.difference(&self.sources).for_each(|topic| pipeline.service.add_source(topic));
         pipeline.set_subscription(subscription);
-        (self.found, self.sources, self.looked_at) = (found, sources, Some(Instant::now()));
+        (self.found, self.sources) = (found, sources);
         Ok(())
     }
 

@@ -92,7 +92,7 @@ impl Transactions {
         }
     }
 
-    /// Delivers the records, and then adds the offsets. Those go with every transaction, moved or not: only their
+    /// Delivers the records, and then adds the offsets. Some go with every transaction, moved or not: only their
     /// generation lets the brokers stop a replica that has lost its partitions. In this order, a transaction that gets
     /// past that check is already open on every partition that the next owner waits for.
     pub fn prepare(&mut self, offsets: TopicPartitionList, generation: Arc<ConsumerGroupMetadata>) -> Result<()> {

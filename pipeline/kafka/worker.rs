@@ -37,7 +37,7 @@ const TICK: Duration = Duration::from_millis(50);
 /// would otherwise grow while the stage waits for slow brokers.
 const SLOW_COMMIT: Duration = Duration::from_millis(500);
 /// Other replicas judge absences by this one's offsets, so any that the group's coordinator has lost must come back.
-const IDLE_COMMIT: Duration = Duration::from_secs(30);
+const REFRESH_OFFSETS: Duration = Duration::from_secs(30);
 const BACKLOG_RECORDS: i64 = 200_000;
 const EMPTY_POLLS: usize = 8;
 /// An outage queues many notices before the rebalance that ends it.
@@ -267,17 +267,23 @@ impl<S: Stage> StageWorker<S> {
         let bookmarks = self.stage.write(&loaded.slots, &mut self.transactions, is_last)?;
         let all = || loaded.slots.iter().map(|slot| &slot.partition).zip(&bookmarks);
         let mut unsaved: Vec<_> = loaded.unsaved(&bookmarks).collect();
-        if unsaved.is_empty() && (self.transactions.is_open() || loaded.committed_at.elapsed() >= IDLE_COMMIT) {
+        let is_refresh = !is_last && loaded.all_committed_at.elapsed() >= REFRESH_OFFSETS;
+        if unsaved.is_empty() && (self.transactions.is_open() || is_refresh) {
             // The next owner waits only for transactions that are open on the bookmarks topic.
             unsaved.extend(all().next());
         }
         if !unsaved.is_empty() {
-            for (partition, bookmark) in unsaved {
+            for (partition, bookmark) in &unsaved {
                 self.bookmark_topic.write(&mut self.transactions, partition, bookmark)?;
             }
-            self.transactions.prepare(bookmark::offsets(all())?, assignment.generation.clone())?;
+            // The offset of a topic that has just been deleted holds a commit up until its timeout. Such a topic is
+            // mostly idle, so leaving out what has not moved spares the others that wait.
+            let offsets = if is_refresh { bookmark::offsets(all())? } else { bookmark::offsets(unsaved)? };
+            self.transactions.prepare(offsets, assignment.generation.clone())?;
             self.transactions.commit().inspect_err(|_| self.stage.may_have_committed())?;
-            loaded.committed_at = Instant::now();
+            if is_refresh {
+                loaded.all_committed_at = Instant::now();
+            }
         }
         loaded.save(bookmarks);
         self.stage.committed();
