@@ -37,6 +37,11 @@ fn a_mistake_is_reported_with_its_place_and_a_way_forward() {
         ("redact: ['ticket-(']\n", "config.yaml:1:11", "unclosed group"),
         ("kafka: {start_from: soon}\n", "config.yaml:1", "oldest, now or a duration"),
         ("mutes: [{reason: noisy, until: 2030-01-01}]\n", "config.yaml:1", "a mute needs"),
+        ("mutes: [{id: 9f2c41d07be3a655, reason: a, until: 03/04/2030}]\n", "config.yaml:1:50", "such as 2027-03-31"),
+        ("memory_mib: 1,024\n", "config.yaml:1:13", "a whole number such as 2000"),
+        ("memory_mib: 256Mi\n", "config.yaml:1:13", "no unit"),
+        ("log_urls: [{url: 'https://a/{podd}'}]\n", "config.yaml:1:29", "did you mean `pod`?"),
+        ("log_urls: [{url: 'javascript:{pod}'}]\n", "config.yaml:1:19", "must start with https://"),
     ] {
         folder.write("config.yaml", yaml);
         for command in ["scan", "rules check"] {
@@ -46,6 +51,21 @@ fn a_mistake_is_reported_with_its_place_and_a_way_forward() {
         }
     }
     folder.run("scan --config absent.yaml").assert_complains(2, &["absent.yaml"]);
+}
+
+#[test]
+fn an_alert_leads_to_its_log_or_else_to_its_runs_page() {
+    let folder = Folder::new();
+    folder.write("config.yaml", "log_urls: [{url: 'https://prow.example/log?job={job}&id={run}'}]");
+    let scan = |flags: &str| folder.pipe(&format!("scan --config config.yaml {flags}"), FLAKE);
+    let url = |labels: &str| scan(&format!("--format json --label {labels}")).column("/url").concat();
+    assert_eq!(url("job=a&b,run=7,url=https://ci.example/7"), "https://prow.example/log?job=a%26b&id=7");
+    assert_eq!(url("run=7,url=https://ci.example/7"), "https://ci.example/7");
+    assert_eq!(url("run=7,url=javascript:alert(1)"), "null");
+    for format in ["text", "markdown"] {
+        scan(&format!("--format {format} --label job=e2e,run=7"))
+            .assert_prints(1, &["https://prow.example/log?job=e2e&id=7"]);
+    }
 }
 
 #[test]

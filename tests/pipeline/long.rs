@@ -7,6 +7,7 @@ use crate::faults::workload::{self, Workload};
 use crate::faults::{self, Plan};
 use crate::support::logs::{Stream, cel_refusal, healthy_records, lines};
 use crate::support::pipeline::{Group, Logs, PARTITIONS};
+use crate::support::process::Process;
 use crate::support::sender::Sender;
 
 const MEMORY_LIMIT_MIB: f64 = 150.0;
@@ -102,8 +103,11 @@ fn memory_while_the_alerts_topic_refuses_writes() {
     let mut logs = Logs::new();
     logs.clusters = workload::clusters().collect();
     let (group, mut workload) = (logs.group(), Workload::new(&logs, 1));
-    let mut replica = group.start();
-    logs.broker.set_refusing(&group.alerts_topic, true);
+    let mut replica = Process::spawn(&mut group.command_with_least_rights());
+    replica.wait_until_ready();
+    let user = logs.broker.setting("LIMITED_USER");
+    let ban = format!("--deny-principal User:{user} --operation Write --topic {}", group.alerts_topic);
+    logs.broker.change_rights(&format!("--add {ban}"));
     let [early, late] = [20.0, 60.0].map(|failures| {
         while replica.metric("delivery_errors_total", "kafka") < failures {
             workload.send_during(30_000, || {});
@@ -111,7 +115,7 @@ fn memory_while_the_alerts_topic_refuses_writes() {
         replica.peak_memory_mib()
     });
     println!("refused: {} records, {early:.0} MiB after 20 failed commits, {late:.0} after 60", workload.records);
-    logs.broker.set_refusing(&group.alerts_topic, false);
+    logs.broker.change_rights(&format!("--remove --force {ban}"));
     workload.finish();
     group.drain();
     assert!(replica.peak_memory_mib() <= MEMORY_LIMIT_MIB && late <= 1.25 * early);

@@ -114,10 +114,7 @@ fn a_missing_right_is_named_and_the_documented_ones_suffice() {
     let logs = Logs::new();
     let (group, broker) = (logs.group(), &logs.broker);
     let (name, user, password) = (&group.name, broker.setting("LIMITED_USER"), broker.setting("LIMITED_PASSWORD"));
-    let grant = |rights: String| {
-        let args = format!("tool AclCommand --add --allow-principal User:{user} {rights}");
-        broker.script(&args.split(' ').collect::<Vec<_>>());
-    };
+    let grant = |rights: String| broker.change_rights(&format!("--add --allow-principal User:{user} {rights}"));
     let command = || with_password(&group, "SCRAM-SHA-512", user, password);
     let assert_names = |words: &[&str]| {
         let message = Process::spawn(&mut command()).refusal();
@@ -153,6 +150,10 @@ fn a_missing_right_is_named_and_the_documented_ones_suffice() {
         command.env("FLAKEWATCH_X_SASL_PASSWORD", password);
         command
     };
+    // It needs no right to any group.
+    let mut scan = Process::spawn(client("scan").args(["--from-topic", &logs.topic]));
+    scan.wait();
+    assert!(scan.stdout().contains(CEL_RULE) && scan.stderr().is_empty(), "{}", scan.stderr());
     let mut scan = Process::spawn(client("scan").arg("--publish").arg(data("scenarios/csi-scale-job/logs")));
     assert_eq!(scan.wait().code(), Some(1));
     grant(format!("--operation Read --topic {}", group.alerts_topic));

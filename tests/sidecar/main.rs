@@ -6,5 +6,6 @@ mod files;
 mod harness;
 mod http;
 mod model;
+mod pipe;
 mod pressure;
 mod reload;

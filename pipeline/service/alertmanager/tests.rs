@@ -164,6 +164,17 @@ fn a_mute_ends_a_firing_alert_until_its_last_day_is_over() {
 }
 
 #[test]
+fn a_mute_may_be_of_one_alert_and_end_at_a_time_of_day() {
+    let mut bench = Bench::new();
+    bench
+        .reload(policy(json!([{"id": Id(1), "reason": "rolling back", "until": "2026-03-02T00:30+01:00"}]), json!([])));
+    assert_eq!(states!(bench.update(alert(1)), "alertname"), "");
+    assert_eq!(states!(bench.update(alert(2)), "alertname"), "firing a.b");
+    assert_eq!(states!(bench.resend_after(29), "alertname"), "firing a.b");
+    assert_eq!(states!(bench.resend_after(1), "alertname"), "firing a.b, firing a.b");
+}
+
+#[test]
 fn a_new_owner_takes_over_a_firing_alert() {
     let mut bench = Bench::new();
     bench.update(alert(1));

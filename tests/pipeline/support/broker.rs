@@ -1,12 +1,12 @@
 //! A broker started by `tests/kafka`, and its administration.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::process::Command;
 use std::time::Duration;
 
 use rdkafka::ClientConfig;
 use rdkafka::admin::{
-    AdminClient, AdminOptions, AlterConfig, NewPartitions, NewTopic, ResourceSpecifier, TopicReplication,
+    AdminClient, AdminOptions, AlterConfig, ConfigSource, NewPartitions, NewTopic, ResourceSpecifier, TopicReplication,
 };
 use rdkafka::client::DefaultClientContext;
 use rdkafka::consumer::{BaseConsumer, Consumer};
@@ -141,6 +141,23 @@ impl Broker {
         }
     }
 
+    pub fn delete_topic(&self, name: &str) {
+        block_on(self.admin().delete_topics(&[name], &options())).unwrap().remove(0).unwrap();
+    }
+
+    /// Those that were set on the topic itself.
+    pub fn own_settings(&self, topic: &str) -> BTreeMap<String, String> {
+        let described = block_on(self.admin().describe_configs([&ResourceSpecifier::Topic(topic)], &options()));
+        let entries = described.unwrap().remove(0).unwrap().entries.into_iter();
+        let own = entries.filter(|entry| entry.source == ConfigSource::DynamicTopic);
+        own.map(|entry| (entry.name, entry.value.unwrap())).collect()
+    }
+
+    /// Runs Kafka's AclCommand with `arguments`, which are split at blanks.
+    pub fn change_rights(&self, arguments: &str) {
+        self.script(&Vec::from_iter(format!("tool AclCommand {arguments}").split(' ')));
+    }
+
     pub fn grow_topic(&self, name: &str, partitions: i32) {
         let request = NewPartitions::new(name, partitions as usize);
         eventually(|| match block_on(self.admin().create_partitions([&request], &options())).as_deref() {
@@ -152,8 +169,12 @@ impl Broker {
 
     /// No alert fits the lower size limit. A transaction's end marker must, or the broker never finishes it.
     pub fn set_refusing(&self, topic: &str, refuses: bool) {
-        let bytes = if refuses { "200" } else { "4194304" };
-        let change = AlterConfig::new(ResourceSpecifier::Topic(topic)).set("max.message.bytes", bytes);
+        self.set_size_limit(topic, if refuses { 200 } else { 4 << 20 });
+    }
+
+    pub fn set_size_limit(&self, topic: &str, bytes: usize) {
+        let bytes = bytes.to_string();
+        let change = AlterConfig::new(ResourceSpecifier::Topic(topic)).set("max.message.bytes", &bytes);
         eventually(|| match block_on(self.admin().alter_configs([&change], &options())).as_deref() {
             Ok([Ok(_)]) => Ok(()),
             other => Err(format!("cannot configure {topic}: {other:?}")),

@@ -14,7 +14,7 @@ use tempfile::TempDir;
 use super::alerts::{AlertLog, agree};
 use super::broker::Broker;
 use super::logs::Stream;
-use super::process::{Process, flakewatch, scan};
+use super::process::{Process, flakewatch, json_lines, scan};
 use super::sender::Sender;
 use super::{data, eventually, wait_until};
 
@@ -86,7 +86,11 @@ impl Logs {
     }
 
     pub fn group(&self) -> Group<'_> {
-        let name = format!("group-{:08x}", fastrand::u32(..));
+        self.group_named("group")
+    }
+
+    pub fn group_named(&self, start: &str) -> Group<'_> {
+        let name = format!("{start}-{:08x}", fastrand::u32(..));
         let alerts_topic = format!("{name}.alerts");
         Group { log: Mutex::new(AlertLog::new(&self.broker, &alerts_topic)), logs: self, name, alerts_topic }
     }
@@ -130,6 +134,43 @@ impl Group<'_> {
         command.args(["--alerts-topic", &self.alerts_topic]).arg("--rules").arg(data("marker.yaml"));
         command.env("FLAKEWATCH_LISTEN", "127.0.0.1:0");
         command
+    }
+
+    /// As the user `limited`, who may not ask for a topic's settings.
+    pub fn command_with_least_rights(&self) -> Command {
+        let (broker, name, topic) = (&self.logs.broker, &self.name, &self.logs.topic);
+        let user = broker.setting("LIMITED_USER");
+        for rights in [
+            format!("--operation Read --operation Write --operation Create --topic {name} --topic {topic}"),
+            format!("--operation All --group {name} --transactional-id {name}"),
+        ] {
+            broker.change_rights(&format!(
+                "--add --allow-principal User:{user} --resource-pattern-type prefixed {rights}"
+            ));
+        }
+        let mut command = self.command_at(broker.setting("SASL_BROKERS"));
+        command.envs([
+            ("FLAKEWATCH_X_SECURITY_PROTOCOL", "SASL_SSL"),
+            ("FLAKEWATCH_X_SSL_CA_LOCATION", broker.setting("CA")),
+            ("FLAKEWATCH_X_SASL_MECHANISM", "PLAIN"),
+            ("FLAKEWATCH_X_SASL_USERNAME", user),
+            ("FLAKEWATCH_X_SASL_PASSWORD", broker.setting("LIMITED_PASSWORD")),
+        ]);
+        command
+    }
+
+    pub fn tail_command(&self) -> Command {
+        let mut command = flakewatch();
+        command.args(["tail", "--format", "json", "--brokers", self.logs.broker.address()]);
+        command.args(["--alerts-topic", &self.alerts_topic]);
+        command
+    }
+
+    /// What `tail` prints before it ends.
+    pub fn tail(&self, arguments: &[&str]) -> Vec<Value> {
+        let mut tail = Process::spawn(self.tail_command().args(arguments));
+        assert!(tail.wait().success(), "{}", tail.stderr());
+        json_lines(&tail.stdout())
     }
 
     pub fn start(&self) -> Process {
