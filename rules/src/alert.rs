@@ -32,6 +32,9 @@ pub struct Alert {
     pub severity: Severity,
     /// The cause is known to be transient.
     pub retry: bool,
+    /// Its container's lines are scattered over partitions, so it shows only what one record does.
+    #[serde(default)]
+    pub incomplete: bool,
     pub summary: String,
     pub fields: Fields,
     /// The failed test's name.

@@ -28,6 +28,28 @@ pub struct Event {
     /// It came from a report file, which may repeat a log.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) from_report: bool,
+    /// The correlator sets it, since only that knows which streams are scattered.
+    #[serde(skip)]
+    pub(crate) basis: Basis,
+}
+
+/// How much of its stream a match was judged by, from least to most.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Basis {
+    /// One record, and others of its stream say that it may have failed nothing.
+    Unconfirmed,
+    /// One record of a stream that runs tests. Which test printed it, and that test's verdict, are unknown.
+    AmongTests,
+    OneRecord,
+    #[default]
+    WholeStream,
+}
+
+impl Basis {
+    pub fn is_whole(&self) -> bool {
+        *self == Basis::WholeStream
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -45,6 +67,8 @@ pub(crate) enum Kind {
     Failure(Box<Failure>),
     /// What the stream's open blocks would give if they ended now. Whatever comes of them next replaces it.
     Provisional(Vec<Event>),
+    /// What one record with no key shows by itself. It counts only if its stream proves to be scattered.
+    Standalone(Box<Event>),
     Mark {
         runner: RunnerName,
         mark: Mark,
@@ -78,11 +102,14 @@ pub(crate) struct Lines {
     /// The line is also a suite's result.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_result: bool,
+    /// They have no key and a block held them, so a standalone event repeats them.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_of_block: bool,
 }
 
 impl Lines {
     pub fn one(time: Option<Moment>) -> Lines {
-        Lines { count: 1, last: time, test: None, is_result: false }
+        Lines { count: 1, last: time, test: None, is_result: false, is_of_block: false }
     }
 }
 
@@ -174,6 +201,13 @@ impl Event {
             kind,
             unkeyed: false,
             from_report: false,
+            basis: Basis::WholeStream,
+        }
+    }
+
+    pub(crate) fn note_block(&mut self) {
+        if let Kind::Lines(lines) = &mut self.kind {
+            lines.is_of_block = true;
         }
     }
 
@@ -182,6 +216,7 @@ impl Event {
         let of_kind = match &self.kind {
             Kind::Failure(failure) => failure.bytes(),
             Kind::Provisional(events) => events.iter().map(Event::bytes).sum(),
+            Kind::Standalone(event) => event.bytes(),
             Kind::Sign(sign) => sign.bytes(),
             Kind::Mark { mark: Mark::TestsRan(tests), .. } => {
                 tests.iter().map(|(test, class)| 80 + test.len() + class.as_ref().map_or(0, String::len)).sum()

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
-use flakewatch_parsers::Line;
+use flakewatch_parsers::{BlockKind, Line};
 
 use crate::event::{Finding, Role};
 use crate::language::fields::add_absent;
@@ -205,6 +205,19 @@ impl Rule {
 
     pub fn is_sign(&self) -> bool {
         self.sign_of(0).is_some()
+    }
+
+    /// Whether a line's match inside a test is left to that test's verdict.
+    pub(crate) fn waits_for_verdict(&self) -> bool {
+        !self.spec.immediate && (self.is_shapeless() || self.spec.rate.is_some())
+    }
+
+    pub(crate) fn block_kinds(&self) -> impl Iterator<Item = BlockKind> {
+        self.spec
+            .all_matchers()
+            .filter_map(|(matcher, _)| matcher.block.as_ref())
+            .flat_map(|block| &block.kind.0)
+            .copied()
     }
 
     pub(crate) fn is_shapeless(&self) -> bool {

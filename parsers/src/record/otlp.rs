@@ -23,6 +23,7 @@ fn labels_of<'a>(resource: &'a Value<'_>) -> Labels<'a> {
         let label = key.strip_prefix(b"k8s.pod.label.").or_else(|| key.strip_prefix(b"k8s.pod.labels."));
         (label.unwrap_or(key), value)
     });
+    let first_tag = resource.get("container.image.tags").items().first().and_then(Value::name);
     let named = Labels {
         cluster: resource.first_name(&["k8s.cluster.name", "cluster"]),
         job: resource.get("cicd.pipeline.name").name(),
@@ -34,7 +35,7 @@ fn labels_of<'a>(resource: &'a Value<'_>) -> Labels<'a> {
         pod: resource.get("k8s.pod.name").name(),
         container: resource.get("k8s.container.name").name(),
         node: resource.get("k8s.node.name").name(),
-        image: resource.first_name(&["container.image.tag", "container.image.name"]),
+        image: first_tag.or(resource.first_name(&["container.image.tag", "container.image.name"])),
         ..Labels::default()
     };
     named.with_origin_of_run().or(Labels::from_pod_labels(pod_labels))

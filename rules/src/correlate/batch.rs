@@ -90,7 +90,16 @@ impl BatchCorrelator {
         let job_passed = job_end == JobEnd::Passed || ledger.runs.iter().any(|(_, run)| run.job_passed);
         let runs = final_runs(&mut ledger, &alerts);
         let unseen_failures = runs.iter().map(|run| run.unseen_failures).fold(0, u32::saturating_add);
-        Report { alerts, doubts, job_passed, runs, unseen_failures, still_running, losses: ledger.losses }
+        Report {
+            alerts,
+            doubts,
+            job_passed,
+            runs,
+            unseen_failures,
+            still_running,
+            scattered: ledger.scattered,
+            losses: ledger.losses,
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! One problem: what has been seen of it, and the alert that this amounts to.
 
-use flakewatch_parsers::{Failure, Mention, Moment};
+use flakewatch_parsers::{BlockKind, Failure, Mention, Moment};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +9,7 @@ use super::step_alert::StepFacts;
 use super::suite_claim::SuiteClaim;
 use super::table::Row;
 use super::window::Window;
+use crate::event::Basis;
 use crate::language::spec::Rank;
 use crate::language::template;
 use crate::stored::version_1;
@@ -167,6 +168,12 @@ impl Entry {
         self.excused = true;
     }
 
+    /// It was put together wrongly, so it makes way for whatever is filed under its id next.
+    pub fn retract(&mut self) {
+        self.seen = self.seen.take().map(|seen| seen.graded(Grade::Superseded));
+        self.attempts = Attempts::default();
+    }
+
     /// The matches that the alert shows.
     pub fn view(&self) -> Option<&Sightings> {
         let provisional = self.provisional.iter().max_by_key(|seen| seen.grade);
@@ -186,8 +193,21 @@ impl Entry {
     }
 
     fn outcome(&self) -> Option<Outcome> {
-        self.view().filter(|seen| seen.grade > Grade::Superseded)?.sample.test.as_ref()?;
-        Some(if self.provisional.is_empty() { self.attempts.outcome() } else { Outcome::Failed })
+        let sample = &self.view().filter(|seen| seen.grade > Grade::Superseded)?.sample;
+        sample.test.as_ref()?;
+        let outcome = if self.provisional.is_empty() { self.attempts.outcome() } else { Outcome::Failed };
+        Some(outcome).filter(|outcome| *outcome != Outcome::Failed || sample.basis != Basis::Unconfirmed)
+    }
+
+    /// Whether it may have failed nothing, for all that its scattered stream shows.
+    fn is_unconfirmed(&self, rules: &RuleSet) -> bool {
+        let Some((Sightings { sample, .. }, rule)) = self.view().zip(self.rule(rules)) else { return false };
+        match sample.basis {
+            Basis::Unconfirmed => true,
+            Basis::AmongTests if sample.signature.is_some() => rule.block_kinds().any(BlockKind::is_survived_by_tests),
+            Basis::AmongTests => rule.waits_for_verdict(),
+            Basis::OneRecord | Basis::WholeStream => false,
+        }
     }
 
     pub fn is_firing_error(&self, rules: &RuleSet) -> bool {
@@ -208,7 +228,9 @@ impl Entry {
     /// What it is in its own right, before links and expiry. `None` if it is nothing yet.
     pub fn standing(&self, rules: &RuleSet) -> Option<(Status, Severity)> {
         match self.standing_in_log(rules)? {
-            (Status::Firing, Severity::Error) if self.job_passed => Some((Status::Firing, Severity::Warning)),
+            (Status::Firing, Severity::Error) if self.job_passed || self.is_unconfirmed(rules) => {
+                Some((Status::Firing, Severity::Warning))
+            }
             standing => Some(standing),
         }
     }
@@ -280,6 +302,7 @@ impl Entry {
             rule: sample.rule.to_string(),
             severity,
             retry: sample.retry,
+            incomplete: !sample.basis.is_whole(),
             summary: rule.map_or_else(|| sample.rule.to_string(), |rule| template::render(&rule.spec.summary, value)),
             fields: sample.fields.clone(),
             test: sample.test.as_ref().and_then(|test| test.name.clone()),

@@ -3,9 +3,10 @@
 use flakewatch_parsers::{Failure, Mention};
 use serde::{Deserialize, Serialize};
 
+use super::entry::Entry;
 use super::failed_test::FailedTest;
 use super::ledger::Ledger;
-use super::sightings::{Grade, Sightings};
+use super::sightings::Sightings;
 use super::suite_claim::{SuiteClaim, one_ends_the_other};
 use crate::language::fields::fields_from;
 use crate::language::matcher::BlockView;
@@ -32,13 +33,6 @@ pub(super) fn with_findings(ledger: &Ledger, event: &Event, failure: &Failure) -
     ledger.rules.find_in_block(&block, &|| event.source.clone(), &mut findings);
     ledger.rules.settle(&mut findings);
     Event { findings, ..event.clone() }
-}
-
-fn retract(ledger: &mut Ledger, id: Id) {
-    ledger.amend(id, |entry| {
-        entry.seen = entry.seen.take().map(|seen| seen.graded(Grade::Superseded));
-        entry.attempts = Default::default();
-    });
 }
 
 impl Exits {
@@ -85,7 +79,7 @@ impl Exits {
     /// The tests that `has_result` accepts have got one after all.
     pub fn retract_unfinished(&mut self, ledger: &mut Ledger, has_result: impl Fn(&str) -> bool) {
         if let Some((_, id)) = self.unfinished.take_if(|(test, _)| has_result(test)) {
-            retract(ledger, id);
+            ledger.amend(id, Entry::retract);
         }
     }
 
@@ -97,7 +91,7 @@ impl Exits {
     pub fn retract_program(&mut self, ledger: &mut Ledger, suite: Option<&str>) {
         let Some(suite) = suite else { return };
         for (_, id) in self.programs.extract_if(.., |(own, _)| one_ends_the_other(own, suite)) {
-            retract(ledger, id);
+            ledger.amend(id, Entry::retract);
         }
     }
 }

@@ -39,6 +39,8 @@ pub(super) struct Ledger {
     pub touched: Vec<Id>,
     pub now_ms: i64,
     pub losses: Losses,
+    /// Events that came on another partition than their stream's last.
+    pub scattered: u64,
 }
 
 impl Ledger {
@@ -58,6 +60,7 @@ impl Ledger {
             touched: Vec::new(),
             now_ms: 0,
             losses: Losses::default(),
+            scattered: 0,
         }
     }
 

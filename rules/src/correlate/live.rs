@@ -23,21 +23,18 @@ const RUN_KEPT_MS: i64 = 12 * HOUR_MS;
 /// How long a stream remembers its errors, for a later sign of failure, when nothing is under way in it.
 const PAST_KEPT_MS: i64 = 2 * HOUR_MS;
 const SWEEP_INTERVAL_MS: i64 = 1000;
-const TRACKED_STREAMS: usize = 1024;
 
 pub struct LiveCorrelator {
     intake: Intake,
     publisher: Publisher,
     swept_ms: i64,
-    /// The partition that each of some unkeyed streams was last seen on.
-    partitions: Vec<(Id, Option<i32>)>,
 }
 
 impl LiveCorrelator {
     pub fn new(setup: &Setup, settings: CorrelatorSettings) -> LiveCorrelator {
         let options = LedgerOptions { tracks_changes: true, keeps_superseded: false, pod_names_run: true };
         let intake = Intake::new(setup, settings, options);
-        LiveCorrelator { intake, publisher: Publisher::new(), swept_ms: 0, partitions: Vec::new() }
+        LiveCorrelator { intake, publisher: Publisher::new(), swept_ms: 0 }
     }
 
     /// Open windows go on under the new rules. The alerts of a rule that is gone expire.
@@ -51,7 +48,6 @@ impl LiveCorrelator {
 
     pub fn push(&mut self, event: Event, now_ms: i64) {
         self.intake.ledger.now_ms = now_ms;
-        self.notice_scattering(&event);
         self.intake.push(event);
         if self.intake.is_full() {
             self.make_room();
@@ -69,17 +65,6 @@ impl LiveCorrelator {
         });
     }
 
-    fn notice_scattering(&mut self, event: &Event) {
-        if event.unkeyed && event.source.labels.pod.is_some() {
-            self.partitions.resize(TRACKED_STREAMS, Default::default());
-            let slot = &mut self.partitions[event.stream.0 as usize % TRACKED_STREAMS];
-            let (stream, partition) = std::mem::replace(slot, (event.stream, event.source.partition));
-            if stream == event.stream && partition != event.source.partition {
-                self.publisher.output.scattered += 1;
-            }
-        }
-    }
-
     /// Judges absences and expires what is quiet, as of `caught_up_to_ms`. While that is unknown a backlog may hold
     /// what would keep an alert firing, so nothing happens.
     pub fn tick(&mut self, now_ms: i64, caught_up_to_ms: Option<i64>) {
@@ -88,7 +73,7 @@ impl LiveCorrelator {
         self.swept_ms = ms;
         self.intake.ledger.judge_absences(Horizon::Arrival { ms });
         self.intake.give_up(|stream| ms - stream.touched_ms >= stream.patience_ms());
-        let Intake { ledger, streams } = &mut self.intake;
+        let Intake { ledger, streams, .. } = &mut self.intake;
         ledger.learnt.sweep(ms);
         for id in ledger.forgotten.ids_where(|forgotten| forgotten.until_ms <= ms) {
             ledger.forgotten.take(id);
@@ -140,7 +125,7 @@ impl LiveCorrelator {
 
     /// What has changed since the last call, as keys and values of a compacted log.
     pub fn take_changes(&mut self) -> Vec<(String, Option<Vec<u8>>)> {
-        let Intake { ledger, streams } = &mut self.intake;
+        let Intake { ledger, streams, .. } = &mut self.intake;
         let of_ledger =
             ledger.entries.take_changes().chain(ledger.runs.take_changes()).chain(ledger.learnt.take_changes());
         of_ledger
@@ -151,7 +136,7 @@ impl LiveCorrelator {
     }
 
     pub fn snapshot(&self) -> Vec<(String, Vec<u8>)> {
-        let Intake { ledger, streams } = &self.intake;
+        let Intake { ledger, streams, .. } = &self.intake;
         let of_ledger = ledger.entries.snapshot().chain(ledger.runs.snapshot()).chain(ledger.learnt.snapshot());
         of_ledger
             .chain(ledger.forgotten.snapshot())
@@ -162,7 +147,7 @@ impl LiveCorrelator {
 
     /// Takes a key and a value that [`Self::take_changes`] or [`Self::snapshot`] gave, in this release or an earlier one.
     pub fn restore(&mut self, key: &str, value: Option<&[u8]>) -> Result<(), FormatError> {
-        let Intake { ledger, streams } = &mut self.intake;
+        let Intake { ledger, streams, .. } = &mut self.intake;
         let parts = key.split_once('/').and_then(|(kind, id)| Some((kind, Id(u64::from_str_radix(id, 16).ok()?))));
         match parts {
             Some((Entry::KIND, id)) => {

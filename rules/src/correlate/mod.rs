@@ -24,6 +24,7 @@ mod publish;
 mod relink;
 mod report;
 mod runs;
+mod scatter;
 mod settings;
 mod sightings;
 mod spilled;

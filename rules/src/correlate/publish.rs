@@ -125,7 +125,8 @@ impl Publisher {
         let mut released = std::mem::take(&mut ledger.released);
         let is_back = |id| ledger.entries.get(id).is_some_and(|entry| entry.shown.is_some());
         released.retain(|&id| !is_back(id) && ledger.forgotten.get(id).is_none());
-        Output { released, losses: std::mem::take(&mut ledger.losses), ..std::mem::take(&mut self.output) }
+        let (losses, scattered) = (std::mem::take(&mut ledger.losses), std::mem::take(&mut ledger.scattered));
+        Output { released, losses, scattered, ..std::mem::take(&mut self.output) }
     }
 
     fn publish(&mut self, ledger: &mut Ledger, id: Id, arrived_ms: i64, flush: bool) {

@@ -17,6 +17,8 @@ pub struct Report {
     pub unseen_failures: u32,
     /// Streams on Kafka whose tests have no verdict yet.
     pub still_running: u64,
+    /// How often a stream went on in another partition. Such a stream may hide a failure.
+    pub scattered: u64,
     pub losses: Losses,
 }
 
@@ -32,6 +34,7 @@ impl Report {
         let is_complete = self.doubts.is_empty()
             && self.unseen_failures == 0
             && self.still_running == 0
+            && self.scattered == 0
             && !self.losses.may_hide_failure();
         self.has_errors() && is_complete && self.alerts.iter().filter(|alert| alert.is_firing_error()).all(is_excused)
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use flakewatch_parsers::Moment;
 use serde::{Deserialize, Serialize};
 
-use crate::event::{Finding, Kind, fields_bytes};
+use crate::event::{Basis, Finding, Kind, fields_bytes};
 use crate::{Event, Fields, Id, Rule, Source, Spread, mask};
 
 const MAX_KEY_BYTES: usize = 256;
@@ -47,6 +47,8 @@ pub(super) struct Sample {
     pub evidence: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub test: Option<TestFacts>,
+    #[serde(default, skip_serializing_if = "Basis::is_whole")]
+    pub basis: Basis,
 }
 
 /// What the runner said of a failed test. A rule's fields may have the same names, and other values.
@@ -145,6 +147,7 @@ impl Sightings {
             time: event.time,
             evidence: event.evidence.clone(),
             test: None,
+            basis: event.basis,
         };
         let (has_many_streams, spread) = Default::default();
         Sightings { sample, grade, counts: [count, 0, 0, 0], first: event.time, last, keys, has_many_streams, spread }
@@ -194,8 +197,9 @@ impl Sightings {
 
     pub fn merge(&mut self, mut other: Sightings) {
         // Of a test's accounts, one that offers no retry is believed first.
-        let worth =
-            |seen: &Sightings| (seen.grade, seen.sample.test.as_ref().map(|test| (test.account, !seen.sample.retry)));
+        let worth = |Sightings { grade, sample, .. }: &Sightings| {
+            (*grade, sample.basis, sample.test.as_ref().map(|test| (test.account, !sample.retry)))
+        };
         let lateness = |seen: &Sightings, than: &Sightings| {
             (
                 seen.sample.time.is_none(),

@@ -54,7 +54,12 @@ pub(super) fn doubt(ledger: &mut Ledger, event: &Event, sign: &Sign) {
     }
 }
 
-fn failed_step(ledger: &Ledger, event: &Event, sign: &Sign, reason: Option<&Reason>) -> Option<(Sightings, StepFacts)> {
+pub(super) fn failed_step(
+    ledger: &Ledger,
+    event: &Event,
+    sign: &Sign,
+    reason: Option<&Reason>,
+) -> Option<(Sightings, StepFacts)> {
     let own_line = Vec::from_iter(Some(sign.text.clone()).filter(|text| !text.is_empty()));
     let (message, evidence) = reason.map_or((&sign.text, &own_line), |reason| (&reason.message, &reason.evidence));
     let (_, seen) = sightings(ledger, BlockKind::FailedStep, event, message, evidence)?;

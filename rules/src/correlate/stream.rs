@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::accounts::Accounts;
 use super::learnt;
 use super::ledger::Ledger;
+use super::scatter::Scatter;
 use super::sightings::{Sightings, latest};
 use super::step_alert::as_doubt;
 use super::suite_claim::SuiteClaim;
@@ -39,6 +40,8 @@ pub(super) struct Stream {
     provisional: Vec<Id>,
     /// The message of its last crash with a trace.
     last_crash: Option<Id>,
+    #[serde(skip_serializing_if = "Scatter::is_unused")]
+    scatter: Scatter,
 }
 
 /// An alert that an open block would give.
@@ -54,13 +57,18 @@ impl Row for Stream {
 
     fn bytes(&self) -> usize {
         let signs: usize = self.waiting_signs.iter().map(Event::bytes).sum();
-        self.source.bytes() + self.memories.bytes() + self.tests.bytes() + self.accounts.bytes() + signs
+        self.source.bytes()
+            + self.memories.bytes()
+            + self.tests.bytes()
+            + self.accounts.bytes()
+            + self.scatter.bytes()
+            + signs
     }
 }
 
 impl Stream {
     pub fn is_idle(&self) -> bool {
-        self.holds_only_the_past() && self.accounts.is_idle() && self.last_crash.is_none()
+        self.holds_only_the_past() && self.accounts.is_idle() && self.last_crash.is_none() && self.scatter.is_idle()
     }
 
     /// No test, block or CI job is under way in it.
@@ -70,7 +78,7 @@ impl Stream {
     }
 
     pub fn has_accounts(&self) -> bool {
-        !self.accounts.is_idle()
+        !self.accounts.is_idle() || self.scatter.has_claims()
     }
 
     /// Whether [`Stream::give_up`] would do anything.
@@ -93,13 +101,14 @@ impl Stream {
     }
 
     fn name_run(&self, ledger: &Ledger, event: &mut Event) {
+        let is_in_test = self.tests.is_in_test() || self.scatter.is_among_tests();
         let is_of_tests = match &event.kind {
             Kind::Mark { .. } | Kind::Failure(_) | Kind::Sign(_) => true,
             Kind::Lines(lines) if lines.test.is_some() => true,
-            _ => self.tests.is_in_test(),
+            _ => is_in_test,
         };
         // A workload's script may print a sign of failure too.
-        let is_lone_sign = matches!(event.kind, Kind::Sign(_)) && !self.tests.is_in_test() && !self.source.is_ci();
+        let is_lone_sign = matches!(event.kind, Kind::Sign(_)) && !is_in_test && !self.source.is_ci();
         if is_of_tests && !is_lone_sign && !event.source.is_ci() {
             event.source.labels.origin = Some(ORIGIN_CI.into());
         }
@@ -112,11 +121,51 @@ impl Stream {
     pub fn push(&mut self, ledger: &mut Ledger, event: Event) {
         match &event.kind {
             Kind::Presence => learnt::note_presence(ledger, &event),
+            Kind::Standalone(_) => {}
             Kind::InputEnded => self.tests.program.name_suite(ledger, event.stream, None),
             Kind::Sign(sign) if sign.teller == Teller::LastLine && self.may_only_be_quiet(ledger, &event) => {}
             _ => self.take(ledger, event),
         }
         self.accounts.learn(ledger);
+    }
+
+    /// Takes an event from a record with no key. `last_partition` is where the stream was seen before it had a row.
+    pub fn push_unkeyed(&mut self, ledger: &mut Ledger, event: Event, last_partition: Option<i32>) {
+        if self.scatter.moves_to(event.source.partition, last_partition) {
+            ledger.scattered += 1;
+            if !self.scatter.is_known() {
+                self.give_up_order(ledger, event.stream);
+            }
+        }
+        if self.scatter.is_known() {
+            return self.take_scattered(ledger, event);
+        }
+        if self.scatter.keep(&event) {
+            self.touched_ms = ledger.now_ms;
+        }
+        self.push(ledger, event);
+    }
+
+    /// The stream has proved to be scattered, so whatever was concluded from the order of its lines is taken back.
+    fn give_up_order(&mut self, ledger: &mut Ledger, id: Id) {
+        for (entry, seen) in self.retract(ledger, id) {
+            ledger.amend(entry, |entry| entry.replace_provisional(seen, None));
+        }
+        self.tests.release_held(ledger);
+        let Stream { source, scatter, .. } = std::mem::take(self);
+        (self.source, self.scatter) = (source, scatter);
+        for event in self.scatter.start_over(ledger, id, &self.source) {
+            self.take_scattered(ledger, event);
+        }
+    }
+
+    fn take_scattered(&mut self, ledger: &mut Ledger, mut event: Event) {
+        self.touched_ms = ledger.now_ms;
+        match &mut event.kind {
+            Kind::Standalone(shown) => self.name_run(ledger, shown),
+            _ => self.name_run(ledger, &mut event),
+        }
+        self.scatter.take(ledger, event);
     }
 
     /// A controller may print an error and then nothing for hours, so silence is an end only in a CI run.
@@ -191,7 +240,7 @@ impl Stream {
                 }
             }
             Kind::Steps(steps) => self.tests.steps.extend(std::mem::take(steps)),
-            Kind::Crash { .. } | Kind::Presence | Kind::InputEnded => {}
+            Kind::Crash { .. } | Kind::Standalone(_) | Kind::Presence | Kind::InputEnded => {}
         }
     }
 
@@ -272,10 +321,7 @@ impl Stream {
 
     fn must_wait(&self, lines: &Lines, finding: &Finding, rule: &Rule) -> bool {
         let is_in_test = self.tests.is_in_test() || lines.test.is_some();
-        is_in_test
-            && finding.is_live_match()
-            && !rule.spec.immediate
-            && (rule.is_shapeless() || rule.spec.rate.is_some())
+        is_in_test && finding.is_live_match() && rule.waits_for_verdict()
     }
 
     /// The alerts that a block's event would open, without changing anything.

@@ -306,6 +306,11 @@ impl TestProgress {
         test.file(ledger, failure, event.from_report);
     }
 
+    /// No verdict can be matched with what waits for one.
+    pub fn release_held(&mut self, ledger: &mut Ledger) {
+        self.held.fail(ledger, &[], |_| true);
+    }
+
     /// No verdict has come, so what waited for one stands as it is.
     pub fn give_up(&mut self, ledger: &mut Ledger, stream: Id, so_far: SoFar<'_>) {
         for suite in &mut self.suites {

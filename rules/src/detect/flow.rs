@@ -17,6 +17,7 @@ use super::scanner::Scanner;
 use super::select::{Selection, Selector};
 use super::settings::DetectorSettings;
 use super::signs::take_sign;
+use super::standalone::RecordBlocks;
 use super::steps::{PendingSteps, StepReading};
 use super::surroundings::{Past, Surroundings};
 use super::tally::Tally;
@@ -67,7 +68,7 @@ pub(super) struct Flow<'a> {
     pub index: &'a Index,
     pub settings: &'a DetectorSettings,
     pub selector: &'a mut Selector,
-    selection: &'a mut Selection,
+    pub selection: &'a mut Selection,
     pub late_decoder: &'a mut Decoder,
     /// The selection was made from the raw record, and holds for its line.
     pub is_selected: bool,
@@ -77,10 +78,14 @@ pub(super) struct Flow<'a> {
     pub shows_presence: bool,
     /// Streams that became idle in this record. They are dropped after it, so that replaying it opens them again.
     idle: Vec<Id>,
+    /// The line at hand is a Kubernetes Event.
+    is_at_event: bool,
+    pub record_blocks: Option<RecordBlocks>,
 }
 
 impl Sink for Flow<'_> {
     fn line(&mut self, envelope: &Envelope<'_>, line: &Line<'_>) {
+        self.is_at_event = envelope.is_event();
         if self.is_sample {
             self.sample(envelope, line);
         }
@@ -97,6 +102,9 @@ impl Sink for Flow<'_> {
         let assembled = self.assemble(envelope, line);
         if assembled.fate == LineFate::Free {
             self.match_line(envelope, line, assembled);
+        }
+        if self.may_be_scattered() {
+            self.read_standalone(envelope, line, assembled.fate);
         }
         if self.record.has_many_lines {
             self.stages.past.history.keep_line(envelope, line);
@@ -141,7 +149,7 @@ impl<'a> Flow<'a> {
     /// The flow, and the decoder that is to feed it.
     pub fn new(record: RecordFacts<'a>, stages: &'a mut Stages, scanner: &'a mut Scanner) -> (Self, &'a mut Decoder) {
         let Scanner { index, settings, selector, selection, decoder, late_decoder } = scanner;
-        let (is_selected, is_sample, shows_presence, idle) = Default::default();
+        let (is_selected, is_sample, shows_presence, idle, is_at_event, record_blocks) = Default::default();
         let flow = Flow {
             record,
             stages,
@@ -154,6 +162,8 @@ impl<'a> Flow<'a> {
             is_sample,
             shows_presence,
             idle,
+            is_at_event,
+            record_blocks,
         };
         (flow, decoder)
     }
@@ -172,14 +182,20 @@ impl<'a> Flow<'a> {
         Matching { index: self.index, redactor: &self.settings.redactor, selector: self.selector }
     }
 
+    /// Whether the lines before the one at hand may be on other partitions. An Event does not depend on them.
+    pub fn may_be_scattered(&self) -> bool {
+        self.record.is_unkeyed() && !self.is_at_event
+    }
+
     pub fn emit(&mut self, event: Event) {
         if !self.is_replay() {
-            self.stages.events.push(Event { unkeyed: self.record.is_unkeyed(), ..event });
+            self.stages.events.push(Event { unkeyed: self.may_be_scattered(), ..event });
         }
     }
 
     /// Ends the record, and drops the streams that have nothing open any more.
     pub fn end(mut self) {
+        self.end_standalone();
         for id in std::mem::take(&mut self.idle) {
             if self.stages.streams.get(id).is_some_and(OpenStream::is_idle)
                 && let Some(stream) = self.stages.streams.take(id)
@@ -192,6 +208,7 @@ impl<'a> Flow<'a> {
 
     /// Ends a stream's open blocks.
     pub fn close(mut self, id: Id, why: Closing) {
+        self.end_standalone();
         let Some(mut stream) = self.stages.streams.take(id) else { return };
         let last_error = stream.assembly.last_error.take().filter(|_| why == Closing::Ended);
         for event in self.final_events(id, &stream.labels, std::mem::take(&mut stream.assembly)) {
@@ -241,6 +258,9 @@ impl<'a> Flow<'a> {
         let place = Place { stream, source: self.record.input.source(labels, block.start), time };
         let mut events = Vec::new();
         self.matching().block_events(block, place, assembly, may_have_gaps, &mut events);
+        if self.may_be_scattered() {
+            events.iter_mut().for_each(Event::note_block);
+        }
         if let Some(baseline) = &self.settings.baseline {
             events.iter_mut().for_each(|event| self.matching().leave_out_routine(event, baseline));
         }
@@ -379,7 +399,7 @@ impl<'a> Flow<'a> {
         }
     }
 
-    fn findings(&mut self, envelope: &Envelope<'_>, line: &Line<'_>) -> Vec<Finding> {
+    pub fn findings(&mut self, envelope: &Envelope<'_>, line: &Line<'_>) -> Vec<Finding> {
         let matching = Matching { index: self.index, redactor: &self.settings.redactor, selector: self.selector };
         matching.findings(self.selection, line, &|| self.record.source(envelope))
     }
@@ -435,7 +455,7 @@ impl<'a> Flow<'a> {
         self.stages.events.push_foldable(key, event);
     }
 
-    fn unfolded_event(&mut self, envelope: &Envelope<'_>, line: &Line<'_>) -> Option<Event> {
+    pub fn unfolded_event(&mut self, envelope: &Envelope<'_>, line: &Line<'_>) -> Option<Event> {
         let mut findings = self.findings(envelope, line);
         // What starts as a crash and proves to be none is still a sign.
         let sign = take_sign(&mut findings);
@@ -444,16 +464,21 @@ impl<'a> Flow<'a> {
             return None;
         }
         let time = self.surroundings().time_of(envelope, line);
-        Some(self.line_event(findings, time, envelope, line))
+        let mut event = self.line_event(findings, time, envelope, line);
+        if event.unkeyed {
+            event.note_block();
+        }
+        Some(event)
     }
 
-    fn line_event(
+    pub fn line_event(
         &mut self,
         findings: Vec<Finding>,
         time: Option<Moment>,
         envelope: &Envelope<'_>,
         line: &Line<'_>,
     ) -> Event {
+        let unkeyed = self.may_be_scattered();
         let Flow { stages, record, late_decoder, settings, index, selector, .. } = self;
         let place = Place { stream: record.stream_id(envelope), source: record.source(envelope), time };
         let mut around = Surroundings { past: &mut stages.past, record, decoder: late_decoder, zone: &settings.zone };
@@ -465,6 +490,6 @@ impl<'a> Flow<'a> {
         if let Kind::Lines(lines) = &mut event.kind {
             lines.test = envelope.test.map(|test| settings.redactor.clean(test, MAX_NAME_BYTES));
         }
-        Event { unkeyed: record.is_unkeyed(), ..event }
+        Event { unkeyed, ..event }
     }
 }

@@ -25,6 +25,7 @@ mod scanner;
 mod select;
 mod settings;
 mod signs;
+mod standalone;
 mod steps;
 mod surroundings;
 mod tally;

@@ -171,6 +171,10 @@ impl<'a> RecordFacts<'a> {
         of_record.or(self.input.labels.borrowed())
     }
 
+    pub fn names_pod(&self, envelope: &Envelope<'_>) -> bool {
+        self.labels(envelope).pod.is_some()
+    }
+
     pub fn stream_id(&self, envelope: &Envelope<'_>) -> Id {
         match self.stream {
             Some(id) => id,

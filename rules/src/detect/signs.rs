@@ -132,9 +132,13 @@ impl Flow<'_> {
         };
         let mut assembly = Assembly { context: self.surroundings().context(envelope), ..Assembly::default() };
         self.stages.known.note(id, shown(line));
-        for event in self.block_events(id, self.record.shown_labels(envelope), &mut assembly, block, Some(envelope)) {
-            self.emit(event);
+        let events = self.block_events(id, self.record.shown_labels(envelope), &mut assembly, block, Some(envelope));
+        if self.wants_standalone(envelope) {
+            let own_line =
+                |event: &Event| Event { evidence: Vec::from_iter(event.evidence.last().cloned()), ..event.clone() };
+            self.emit_standalone(events.iter().map(own_line));
         }
+        events.into_iter().for_each(|event| self.emit(event));
     }
 
     fn take_last_error(&mut self, id: Id) -> Option<Box<LastError>> {

@@ -18,7 +18,7 @@ impl Tally {
         ("internal_error", "a bug in flakewatch made it skip a part of its input; please report it"),
         (
             "scattered_stream",
-            "one container's lines are spread over partitions, so crashes and test reports arrive in pieces. Key the \
+            "one container's lines are spread over partitions, so its alerts show only what single records do. Key the \
              records by container: `message_key_field` in Fluent Bit, `key_field` in Vector, \
              `partition_logs_by_resource_attributes` in the OpenTelemetry Collector",
         ),

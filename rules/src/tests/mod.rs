@@ -12,6 +12,7 @@ mod pressure;
 mod properties;
 mod run_records;
 mod runners;
+mod scatter;
 mod shapes;
 mod signs;
 mod suites;

@@ -67,7 +67,8 @@ impl VerdictParser {
     pub fn open(text: &str) -> Option<VerdictParser> {
         let (word, took, test) = verdict_line(text).filter(|(word, ..)| ["failed", "flaked"].contains(word))?;
         let duration_ms = took.as_millis().try_into().ok();
-        Some(VerdictParser(Failure { test: Some(test), duration_ms, flaked: word == "flaked", ..new_failure() }))
+        let flaked = word == "flaked";
+        Some(VerdictParser(Failure { test: Some(test), duration_ms, flaked, may_be_rerun: true, ..new_failure() }))
     }
 }
 
