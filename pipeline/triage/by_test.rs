@@ -90,7 +90,8 @@ impl<'a> TestTrend<'a> {
         let proven_flake = flaked_on_commit.is_some() || jobs.iter().any(|job| job.marks.contains(&Mark::Flaked));
         for job in jobs.iter_mut().filter(|job| proven_flake && job.verdict == Verdict::New) {
             // Several failures in a row may still be the start of a break.
-            if job.runs_hit == 1 || job.marks.iter().rfind(|mark| **mark != Mark::NotReached) == Some(&Mark::Clear) {
+            let since_last_pass = job.marks.iter().rev().take_while(|mark| **mark != Mark::Clear);
+            if since_last_pass.filter(|mark| mark.is_hit()).count() < 2 {
                 job.verdict = Verdict::Flaky;
             }
         }

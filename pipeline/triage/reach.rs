@@ -36,7 +36,7 @@ pub fn reached(runs: &[Run], test: Test, hits: &[usize]) -> Vec<bool> {
     let unnamed = SuiteKey::new(None);
     let has_ended = |run: &Run, key| suite_in(run, key).is_some_and(|suite| suite.cut_short == 0);
     // Many runners name a class or a file only when it fails, and print one total for all.
-    let passes_by_name = runs.iter().any(|run| run.is_clean() && has_ended(run, test.suite));
+    let passes_by_name = runs.iter().any(|run| run.is_clean() && run.failures == 0 && has_ended(run, test.suite));
     let fallback = (!passes_by_name).then_some(unnamed);
     // Others print no totals at all, and then a run without any is no sign that the test was left out.
     let prints_totals =

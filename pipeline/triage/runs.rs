@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use flakewatch_rules::{Alert, Executed, RunRecord, RunResult, Severity, Source, Status};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -52,11 +52,15 @@ pub struct Runs<'a> {
 impl<'a> Runs<'a> {
     pub fn new(hits: &[&'a Alert], records: &[&'a RunRecord]) -> Runs<'a> {
         let mut by_key: HashMap<RunKey, Run> = HashMap::default();
-        for record in records {
+        // What a workload logged outside any run has no result.
+        for record in records.iter().filter(|record| record.source.labels.run.is_some() || record.source.is_ci()) {
             by_key.entry(key_of(&record.source)).or_default().add_record(record);
         }
+        // A record's time wins, or one log with a wrong clock would move its run.
+        let dated: HashSet<RunKey> = by_key.iter().filter(|(_, run)| run.time.is_some()).map(|(key, _)| *key).collect();
         for alert in hits {
-            by_key.entry(key_of(&alert.source)).or_default().add_alert(alert);
+            let key = key_of(&alert.source);
+            by_key.entry(key).or_default().add_alert(alert, alert.first_seen.filter(|_| !dated.contains(&key)));
         }
         let mut all: Vec<Run> = by_key.into_values().collect();
         all.sort_by_key(Run::series);
@@ -97,9 +101,8 @@ impl<'a> Run<'a> {
         self.executed.extend(record.executed.as_deref());
     }
 
-    fn add_alert(&mut self, alert: &'a Alert) {
-        // A record's time wins, or one log with a wrong clock would move its run.
-        self.note(&alert.source, alert.first_seen.filter(|_| self.result.is_none()));
+    fn add_alert(&mut self, alert: &'a Alert, time: Option<Timestamp>) {
+        self.note(&alert.source, time);
         if self.result.is_none() {
             self.published = self.published.into_iter().chain(alert.last_seen).min();
         }
@@ -136,8 +139,16 @@ impl<'a> Run<'a> {
 mod tests {
     use flakewatch_rules::Outcome;
 
-    use super::super::samples::{alert, record};
+    use super::super::samples::{alert, hour, record};
     use super::*;
+
+    #[test]
+    fn a_run_takes_its_time_from_its_alerts_only_if_its_record_has_none() {
+        let late = Alert { first_seen: Some(hour(9)), ..alert("e2e", 1, 1) };
+        let time = |record: RunRecord| Runs::new(&[&late], &[&record]).all[0].time;
+        let timeless = RunRecord { started: None, ended: None, published: Some(hour(50)), ..record("e2e", 1) };
+        assert_eq!([record("e2e", 1), timeless].map(time), [Some(hour(1)), Some(hour(9))]);
+    }
 
     #[test]
     fn a_run_with_an_error_that_stands_has_not_passed() {

@@ -105,9 +105,10 @@ pub fn judge(runs: &[Run], marks: &[Mark]) -> Judgement {
 /// One verdict from those of several jobs.
 pub fn overall(verdicts: impl Iterator<Item = Verdict> + Clone) -> Option<Verdict> {
     let (first, last) = (verdicts.clone().min()?, verdicts.clone().max()?);
+    let has = |wanted| verdicts.clone().any(|verdict| verdict == wanted);
     Some(if first == Verdict::Persistent || first == last {
         first
-    } else if first != Verdict::Flaky && verdicts.into_iter().any(|verdict| verdict == Verdict::Routine) {
+    } else if has(Verdict::Routine) && !has(Verdict::Flaky) {
         Verdict::Routine
     } else {
         Verdict::Flaky

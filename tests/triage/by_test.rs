@@ -143,6 +143,8 @@ fn commits_show_where_a_break_began_and_prove_a_flake() {
     assert_eq!(on_commits(&broken), json!(["persistent", "b2", "c3", null, false]));
     assert_eq!(on_commits(&[("a1", false), ("b2", true), ("b2", false)]), json!(["flaky", null, null, "b2", true]));
     assert_eq!(on_commits(&[("a1", false), ("b2", true), ("c3", false)]), json!(["new", null, null, null, false]));
+    let twice = [("a1", true), ("a1", false), ("b2", true)];
+    assert_eq!(on_commits(&twice), json!(["flaky", null, null, "a1", true]));
     let broken_from_outside = [("a1", false), ("a1", true), ("a1", true), ("a1", true)];
     assert_eq!(on_commits(&broken_from_outside), json!(["persistent", "a1", "a1", null, false]));
 }

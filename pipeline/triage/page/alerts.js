@@ -79,6 +79,7 @@ function alertTags(alert) {
   const state = alert.outcome && alert.outcome !== "failed" ? alert.outcome : alert.status;
   return [
     alert.count > 1 && badge(`×${alert.count.toLocaleString("en")}`, "plain"),
+    alert.incomplete && badge("incomplete", "plain"),
     alert.muted && badge("muted", "plain"),
     state !== "firing" && state !== "expired" && badge(state, state === "flaked" ? "flaky" : "plain"),
     // Earlier releases gave an alert no link of its own.

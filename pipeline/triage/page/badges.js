@@ -14,7 +14,7 @@ function resultBadge({ result, name }) {
 
 /** @param {Run} run */
 function runName(run) {
-  return run.name ?? "Outside any run";
+  return run.name ?? (run.result ? "Runs with no name" : "Outside any run");
 }
 
 /** @param {Run} run */

@@ -75,7 +75,12 @@ function trendSection(scene, subject, standing) {
   const { overview, route } = scene;
   const jobs = subject.jobs.filter((job) => !route.job || runAt(overview, job).job === route.job);
   if (jobs.length === 0 || isOneRun(overview)) return null;
-  const figures = `${standing.failed + standing.flaked} of the ${counted(standing.seen, "run")} that got this far`;
+  const seen = standing.jobs.reduce(
+    (sum, job) => sum + tally(scene, job.story, overview.series[job.series].start).seen,
+    0,
+  );
+  const others = standing.seen > seen ? `, and none of ${standing.seen - seen} in other jobs` : "";
+  const figures = `${standing.failed + standing.flaked} of the ${counted(seen, "run")} that got this far${others}`;
   return section("Trend", figures, rateChart(scene, standing), ...jobs.map((job) => jobStoryRow(scene, job)));
 }
 

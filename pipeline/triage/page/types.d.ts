@@ -136,6 +136,7 @@ interface Alert extends Finding {
   caused_by: string | null;
   related: string[];
   superseded_by: string | null;
+  incomplete: boolean;
   muted: boolean;
   mute_reason: string | null;
 }
