@@ -74,6 +74,7 @@ fn section(entry: &Entry<'_>, with_advice: bool, with_evidence: bool) -> String 
 
     let transient = if alert.retry { ", known to be transient" } else { "" };
     item("Rule", Some(format!("{}{transient}; fingerprint `{}`", code(&alert.rule), alert.fingerprint)));
+    item("Note", alert.incomplete.then(|| wording::INCOMPLETE.to_owned()));
     let tests = [alert].into_iter().chain(entry.alike.iter().copied()).filter_map(|alert| alert.test.as_deref());
     tests.take(MAX_TESTS_LISTED).for_each(|test| item("Test", Some(code(test))));
     let unlisted = (entry.alike.len() + 1).saturating_sub(MAX_TESTS_LISTED) as u64;

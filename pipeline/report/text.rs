@@ -112,6 +112,7 @@ fn write_entry(out: &mut impl Write, entry: &Entry<'_>, with_advice: bool) -> io
     rows.write("owner", alert.owner.as_deref())?;
     rows.write("fixed", alert.fixed.as_deref())?;
     rows.write("note", alert.regression.then_some("a regression: the known issue was marked as fixed before this"))?;
+    rows.write("note", alert.incomplete.then_some(wording::INCOMPLETE))?;
     rows.write("muted", alert.mute_reason.as_deref())?;
     let transient = if alert.retry { ", known to be transient" } else { "" };
     writeln!(out, "{indent}  {DIM}alert {}, fingerprint {}{transient}{DIM:#}", alert.id, alert.fingerprint)

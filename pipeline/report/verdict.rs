@@ -83,6 +83,8 @@ pub fn verdict<'a>(reports: impl Iterator<Item = &'a Report> + Clone, is_input_w
         (reason, Some(first.test.as_deref().unwrap_or(&first.summary)))
     } else if unseen > 0 {
         (format!("the suites counted {} that the logs do not show", counted(unseen, "failure")), None)
+    } else if failed.clone().any(|report| report.scattered > 0) {
+        ("a container's lines are scattered over partitions, and may hold other failures".to_owned(), None)
     } else if let Some(doubt) = failed.flat_map(|report| &report.doubts).next() {
         let words = doubt.fields.get("message").filter(|message| !message.is_empty());
         let reason = "the errors are transient, but they do not account for another sign of failure,";

@@ -7,6 +7,9 @@ use indicatif::DecimalBytes;
 
 use super::Coverage;
 
+pub const INCOMPLETE: &str =
+    "incomplete: its container's lines are scattered over partitions, so this is what one record shows";
+
 /// "1 file", "2 files".
 pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

@@ -9,6 +9,7 @@ use super::notices::{Notice, Notices, say};
 use crate::config::{Config, StartFrom};
 use crate::kafka::LogReader;
 use crate::report::{Analysis, Coverage, Findings, counted};
+use crate::service::SCATTERED_STREAM;
 
 /// Each hand-over ends the folding of repeats.
 const BATCH_EVENTS: usize = 128;
@@ -66,6 +67,7 @@ pub fn analyse(
     for (reason, count) in report.losses.by_reason() {
         notices.count(reason, "this scan", count);
     }
+    notices.count(SCATTERED_STREAM, "this scan", report.scattered);
     if report.still_running > 0 {
         let streams = counted(report.still_running, "log");
         say(&format!("note: tests may still be running in {streams}; what waits for their verdict is left out"));

@@ -31,7 +31,8 @@ use self::alertmanager::Alertmanager;
 use self::health::Health;
 pub use self::health::Heartbeat;
 pub use self::metrics::Matches;
-use self::metrics::{Metrics, SCATTERED_STREAM};
+use self::metrics::Metrics;
+pub use self::metrics::SCATTERED_STREAM;
 use self::reload::Reloader;
 use crate::config::Config;
 

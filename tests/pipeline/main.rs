@@ -11,6 +11,7 @@ mod offsets;
 mod on_call;
 mod pressure;
 mod recovery;
+mod scattered;
 mod scenarios;
 mod security;
 mod startup;

@@ -77,6 +77,7 @@ pub fn annotations(alert: &Alert) -> Pairs {
         ("test", alert.test.clone()),
         ("count", Some(alert.count.to_string())),
         ("retry", Some(alert.retry.to_string())),
+        ("incomplete", alert.incomplete.then(|| "true".into())),
         ("fingerprint", Some(alert.fingerprint.to_string())),
         ("caused_by", alert.caused_by.map(|id| id.to_string())),
         ("run", source.labels.run.clone()),

@@ -113,8 +113,7 @@ fn is_scattered(log: &str, deal: Deal) -> bool {
 #[test]
 fn no_recorded_log_gives_a_false_claim_however_it_is_dealt() {
     let (mut wrongs, mut scattered) = (BTreeMap::new(), 0);
-    let folder =
-        std::env::var("SCATTER_DIR").unwrap_or(concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/data/tools").into());
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/data/tools");
     for file in fs::read_dir(folder).unwrap() {
         let path = file.unwrap().path();
         if path.extension().is_none_or(|extension| extension != "log") {
