@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { writeCrowd } from "./fleet.mjs";
-import { open, openTab, scan, scratch, serve, shows } from "./support.mjs";
+import { open, openTab, scan, scratch, serve, shows, write } from "./support.mjs";
 
 const REPEATS = 5;
 /** Half of the runs pass, and the others have one to eight failed tests. */
@@ -14,7 +14,7 @@ const SIZE = {
 };
 
 test("10,000 runs of 100 jobs", async (t) => {
-  const { url, kafka, child } = await serve(t);
+  const { url, kafka, child } = await serve(t, { flags: ["--config", write("ui.yaml", "memory_mib: 256")] });
   const logs = writeCrowd(join(scratch, "crowd"), SIZE);
   scan("--each", "--publish", "--format", "json", ...kafka, ...logs);
   const [page] = await open(t, url);

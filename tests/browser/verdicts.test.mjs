@@ -67,6 +67,20 @@ test("the report of one run has its name, one year, no trends, and marks the lin
   assertNoFaults();
 });
 
+test("the marked line says why, also where the message only sums the evidence up", async (t) => {
+  const race = `WARNING: DATA RACE
+Write at 0x00c0001a2008 by goroutine 9:
+  shop.test/till.(*Drawer).Open()
+      /src/till/drawer.go:21 +0x44
+
+Previous read at 0x00c0001a2008 by goroutine 8:
+  shop.test/till.(*Drawer).Count()
+      /src/till/drawer.go:30 +0x3a`;
+  const rule = "=".repeat(18);
+  const [page] = await open(t, saved(write("race.log", [rule, race, rule, ""].join("\n"))));
+  await shows(page, ".body .key", /till\.\(\*Drawer\)\.(Open|Count)/);
+});
+
 test("a log that is published again replaces its result, and another log of the run adds to it", async (t) => {
   const { url, kafka } = await serve(t);
   const [page] = await open(t, `${url}#view=runs`);

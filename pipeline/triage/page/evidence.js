@@ -30,19 +30,32 @@ function squeezed(text) {
 }
 
 /**
- * The lines over which a message was printed: the longest stretch of which each is a part of it.
+ * The lines over which a message was printed: the longest stretch that reads as a part of it.
  * @type {(lines: string[], message: string) => number[]}
  */
 function linesOfMessage(lines, message) {
   /** @type {number[][]} */
   const stretches = [[]];
   lines.forEach((line, at) => {
-    if (line && message.includes(line)) stretches[stretches.length - 1].push(at);
-    else if (line) stretches.push([]);
+    if (!line) return;
+    const stretch = stretches[stretches.length - 1];
+    if (message.includes([...stretch.slice(-1).map((before) => lines[before]), line].join(" "))) stretch.push(at);
+    else stretches.push(message.includes(line) ? [at] : []);
   });
   const length = (/** @type {number[]} */ stretch) => stretch.reduce((sum, at) => sum + lines[at].length, 0);
   const longest = stretches.reduce((best, stretch) => (length(stretch) > length(best) ? stretch : best));
   return length(longest) > MIN_MARKED_LENGTH ? longest : [];
+}
+
+/**
+ * For a message that sums its evidence up, as of a data race: the line with most of its words, or else the last.
+ * @type {(lines: string[], message: string) => number}
+ */
+function likestLine(lines, message) {
+  const words = [...new Set(message.toLowerCase().match(/[\w./-]{5,}/g))];
+  const shared = (/** @type {string} */ line) => words.filter((word) => line.toLowerCase().includes(word)).join("");
+  const scores = lines.map((line) => (line ? shared(line).length : -1));
+  return scores.lastIndexOf(Math.max(...scores));
 }
 
 /**
@@ -58,7 +71,7 @@ function keyLines({ evidence, fields }) {
   const bare = lines.map((line) => line.replace(LEAD_IN, ""));
   const parts = linesOfMessage(bare, message);
   const telling = parts.filter((at) => !FILLER.test(bare[at]));
-  return [telling, parts].find((found) => found.length > 0) ?? [evidence.length - 1];
+  return [telling, parts].find((found) => found.length > 0) ?? [likestLine(lines, message)];
 }
 
 /** @type {(alert: Alert, lines: string[], keys: number[]) => HTMLElement} */
