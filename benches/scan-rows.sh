@@ -40,6 +40,12 @@ row_text() {
   beside_ripgrep 'Scan of healthy text' "$log" "$log" 3
 }
 
+row_verbose() {
+  local log
+  log=$(input verbose $((5 * copies)))
+  beside_ripgrep 'Scan of passing, verbose Ginkgo runs' "$log" "$log" 2
+}
+
 row_fluent_bit() {
   local log
   log=$(input fluent-bit $(((copies + 1) / 2)))
@@ -85,20 +91,32 @@ row_rules() {
     "$(speed "$more" "$log")" "The pack alone: $(speed "$pack" "$log")" "$percent%" '60% or more' "$percent >= 60"
 }
 
-row_threads() {
-  local log logs=("$work"/part-{1..8}.log) part round one two ratio
-  log=$(input healthy $(((copies + 3) / 4)))
-  for part in "${logs[@]}"; do cp "$log" "$part"; done
-  sync "${logs[@]}"
+# beside_one_thread MEASURED LOG...
+beside_one_thread() {
+  local logs=("${@:2}") round one two ratio
   for ((round = 0; round < rounds; round++)); do
     timed_scan "$work/$name.two" 2 "${logs[@]}"
     timed_scan "$work/$name.one" 1 "${logs[@]}"
   done
   two=$(median "$work/$name.two" 2) one=$(median "$work/$name.one" 2)
   ratio=$(calc %.2f "$one / $two")
-  row 'Eight files on 2 threads, wall time' "$(speed "$two" "${logs[@]}")" "1 thread: $(speed "$one" "${logs[@]}")" \
+  row "$1 on 2 threads, wall time" "$(speed "$two" "${logs[@]}")" "1 thread: $(speed "$one" "${logs[@]}")" \
     "$ratio×" '1.7× or more' "$ratio >= 1.7"
-  rm "${logs[@]}"
+}
+
+row_threads() {
+  local log parts=("$work"/part-{1..8}.log) part
+  log=$(input healthy $(((copies + 3) / 4)))
+  for part in "${parts[@]}"; do cp "$log" "$part"; done
+  sync "${parts[@]}"
+  beside_one_thread 'Eight files' "${parts[@]}"
+  rm "${parts[@]}"
+}
+
+row_one_file() {
+  local log
+  log=$(input healthy "$copies")
+  beside_one_thread 'One file' "$log"
 }
 
 row_start() {
