@@ -36,6 +36,8 @@ config:
         Set    cluster ${CLUSTER}
 
   # The key must be a top-level field. A file is one container's, so its lines share a partition.
+  # By default librdkafka drops a record after 5 minutes, whatever Retry_Limit says. It also refuses one over 1 MB,
+  # which costs the rest of its chunk too. Left to the broker, such a line costs only itself.
   outputs: |
     [OUTPUT]
         Name                        kafka
@@ -47,3 +49,5 @@ config:
         Retry_Limit                 no_limits
         rdkafka.enable.idempotence  true
         rdkafka.compression.codec   lz4
+        rdkafka.message.timeout.ms  0
+        rdkafka.message.max.bytes   100000000

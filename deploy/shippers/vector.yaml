@@ -10,7 +10,9 @@ customConfig:
       type: kubernetes_logs
       # At the default of 60 s, a short test's pod can be gone before its file is found.
       glob_minimum_cooldown_ms: 5000
+      # A longer line would not fit in a Kafka record.
       max_line_bytes: 524288
+      max_merged_line_bytes: 524288
       # The first two are Vector's defaults. flakewatch's own output quotes the failures that it found.
       exclude_paths_glob_patterns: ["**/*.gz", "**/*.tmp", "/var/log/pods/*/flakewatch/*"]
   transforms:
@@ -28,4 +30,6 @@ customConfig:
       key_field: file
       encoding: {codec: json}
       compression: lz4
+      # By default librdkafka drops a record after 5 minutes.
+      message_timeout_ms: 0
       librdkafka_options: {enable.idempotence: "true"}
