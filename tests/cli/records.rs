@@ -127,6 +127,8 @@ fn events_give_the_same_alerts_however_they_were_printed() {
             assert_eq!(scan.column("/count"), ["1", "1"], "{name}");
             assert_eq!(alerts[1]["first_seen"], "2026-12-29T20:57:19.802Z", "{name}");
         }
+        let pasted = format!("$ kubectl get events\n```\n{}```\n", fs::read_to_string(&path).unwrap());
+        assert_eq!(folder.pipe("scan --all --format json", pasted).column("/fields"), scan.column("/fields"), "{name}");
         samples += 1;
     }
     assert!(samples > 10);

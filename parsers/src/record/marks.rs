@@ -27,9 +27,12 @@ pub(crate) const ENCODING_MARKS: &[&[u8]] = &[
     b"\"MESSAGE\": [",
     b"\"MESSAGE\" : [",
     b"PARTIAL_MESSAGE",
-    b"line-max",
+    b"_LINE_BREAK",
+    b"\"LINE_BREAK",
     b"involvedObject",
-    b"regarding",
+    b"\"regarding\"",
+    // The same key in protobuf. The bare word would be too short for the prefilter's cheaper search.
+    b"\x09regarding\x12",
 ];
 
 /// Whether the mark at the start of `text`, which runs to the end of its line or beyond, really hides something.

@@ -14,8 +14,11 @@ use memchr::memmem;
 /// Takes whole lines, and the number of the file's line on which they start. It returns whether it wants more.
 pub type Taker<'a> = &'a mut dyn FnMut(u64, &[u8]) -> bool;
 
-/// One of these is a key of every record that is understood. Other documents are better matched line by line.
-const RECORD_KEYS: &[&str] = &["involvedObject", "regarding", "log", "kubernetes", "MESSAGE", "resourceLogs", "Action"];
+const EVENT_KEYS: &[&str] = &["involvedObject", "regarding"];
+/// One of these is a key of every other record that is understood. Other documents are better matched line by line.
+const RECORD_KEYS: &[&str] = &["log", "kubernetes", "MESSAGE", "resourceLogs", "Action"];
+/// Events may have been saved with their command, a warning or a code fence above them.
+const MAX_LINES_ABOVE_EVENTS: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Syntax {
@@ -29,16 +32,15 @@ impl Syntax {
     pub fn of(head: &[u8]) -> Option<Syntax> {
         let head = head.trim_ascii_start();
         let has = |text: &str| memmem::find(head, text.as_bytes()).is_some();
-        let first_line = head.split(|&byte| byte == b'\n').next()?.trim_ascii_end();
-        let is_pretty_printed = first_line == b"{" && RECORD_KEYS.iter().any(|key| has(&format!("\"{key}\":")));
+        let has_event = EVENT_KEYS.iter().any(|key| has(&format!("\"{key}\"")) || has(&format!("{key}:")));
+        let has_record = || RECORD_KEYS.iter().any(|key| has(&format!("\"{key}\":")));
+        let lines = head.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_end);
+        let mut first_lines = lines.take(1 + if has_event { MAX_LINES_ABOVE_EVENTS } else { 0 });
+        let is_pretty_printed = first_lines.clone().any(|line| line == b"{") && (has_event || has_record());
         if is_pretty_printed || is_record_array(head) || head.starts_with(br#"{"kind":"EventList""#) {
             return Some(Syntax::Json);
         }
-        let is_yaml =
-            first_line == b"---" || [&b"apiVersion: "[..], b"action: "].iter().any(|key| head.starts_with(key));
-        let has_event =
-            ["involvedObject", "regarding"].iter().any(|key| has(&format!(" {key}:")) || has(&format!("\n{key}:")));
-        (is_yaml && has_event).then_some(Syntax::Yaml)
+        (has_event && first_lines.any(|line| line.starts_with(b"apiVersion: "))).then_some(Syntax::Yaml)
     }
 }
 
