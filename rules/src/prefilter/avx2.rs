@@ -12,6 +12,7 @@ const STEP: usize = 32;
 const REACH: usize = STEP + STRIDE;
 /// Steps taken before their candidates are confirmed.
 const BATCH: usize = 128;
+const PLACES: usize = BATCH * STEP;
 
 /// Exists only where the processor has AVX2.
 #[derive(Clone)]
@@ -19,6 +20,8 @@ pub(super) struct Filter {
     nibbles: Nibbles,
     /// For each step with a candidate: the step, a bit for each of its grams, and a bit for each of its bytes.
     candidates: Box<[u64; BATCH]>,
+    /// Room for two lists of places in the text.
+    places: Box<[[usize; PLACES]; 2]>,
 }
 
 impl Filter {
@@ -27,7 +30,7 @@ impl Filter {
         is_x86_feature_detected!("avx2").then(|| {
             short.sort_by_key(|&index| literals[index].len());
             let taken = short.drain(..short.len().min(nibbles::MAX_LITERALS)).collect();
-            Filter { nibbles: Nibbles::new(literals, taken), candidates: Box::new([0; BATCH]) }
+            Filter { nibbles: Nibbles::new(literals, taken), candidates: Box::new([0; BATCH]), places: Box::new([[0; PLACES]; 2]) }
         })
     }
 
@@ -35,21 +38,69 @@ impl Filter {
         for start in (0..text.len()).step_by(BATCH * STEP) {
             // SAFETY: a `Filter` is made only after AVX2 has been detected.
             let count = unsafe { collect(&text[start..], long.filter(), &self.nibbles, &mut self.candidates) };
-            for &candidate in &self.candidates[..count] {
-                let step = start + (candidate >> 40) as usize * STEP;
-                let mut bits = candidate & ((1 << 40) - 1);
-                while bits != 0 {
-                    match bits.trailing_zeros() as usize {
-                        byte @ ..STEP => self.nibbles.confirm(literals, text, step + byte, found),
-                        gram => long.confirm(literals, text, step + (gram - STEP) * STRIDE, found),
-                    }
-                    bits &= bits - 1;
-                }
+            if count > 0 {
+                self.confirm_short(text, start, count, found);
+                self.confirm_long(long, literals, text, start, count, found);
             }
         }
         long.move_windows(literals);
-        self.nibbles.adapt(literals, text.len());
+        self.nibbles.adapt(literals, text);
     }
+
+    /// Each pass leaves fewer candidates, and only the last has a branch for each that is hard to predict.
+    #[inline]
+    fn confirm_short(&mut self, text: &[u8], start: usize, count: usize, found: &mut impl FnMut(usize, usize)) {
+        let [all, likely] = &mut *self.places;
+        let all = spread(&self.candidates[..count], |candidate| candidate as u32, start, 1, all);
+        let mut kept = 0;
+        for &at in all {
+            likely[kept % PLACES] = at;
+            kept += usize::from(self.nibbles.may_be_at(text, at));
+        }
+        let hits = likely[..kept].iter().filter(|&&at| self.nibbles.confirm(text, at, found)).count();
+        self.nibbles.note_candidates(text, all, all.len() - hits);
+    }
+
+    #[inline]
+    fn confirm_long(
+        &mut self,
+        long: &mut Grams,
+        literals: &Literals,
+        text: &[u8],
+        start: usize,
+        count: usize,
+        found: &mut impl FnMut(usize, usize),
+    ) {
+        let of_grams = |candidate| u32::from((candidate >> STEP) as u8);
+        for &at in spread(&self.candidates[..count], of_grams, start, STRIDE, &mut self.places[0]) {
+            long.confirm(literals, text, at, found);
+        }
+    }
+}
+
+/// The places in the text that the candidates' `bits` stand for, each of which is worth `stride` bytes.
+#[inline]
+fn spread<'a>(
+    candidates: &[u64],
+    bits: impl Fn(u64) -> u32,
+    start: usize,
+    stride: usize,
+    places: &'a mut [usize; PLACES],
+) -> &'a [usize] {
+    let mut count = 0;
+    for &candidate in candidates {
+        let (step, mut bits) = (start + (candidate >> 40) as usize * STEP, bits(candidate));
+        // Most steps have one bit or none, so the first is written whether or not it is there.
+        loop {
+            places[count % PLACES] = step + bits.trailing_zeros() as usize * stride;
+            count += usize::from(bits != 0);
+            bits &= bits.wrapping_sub(1);
+            if bits == 0 {
+                break;
+            }
+        }
+    }
+    &places[..count]
 }
 
 /// Notes the candidates of the first [`BATCH`] steps of `text`, with no branch to mispredict. Returns how many steps have any.
@@ -64,18 +115,7 @@ fn collect(text: &[u8], filter: &[u32], nibbles: &Nibbles, candidates: &mut [u64
         *vector = _mm256_broadcastsi128_si256(unsafe { _mm_loadu_si128(table.as_ptr().cast()) });
     }
     let (low_half, five_bits) = (_mm256_set1_epi8(15), _mm256_set1_epi32(31));
-    let (steps, mut count) = (text.len().div_ceil(STEP).min(BATCH), 0);
-    for step in 0..steps {
-        let rest = &text[step * STEP..];
-        let mut padded;
-        let bytes: &[u8; REACH] = match rest.first_chunk() {
-            Some(bytes) => bytes,
-            None => {
-                padded = [0; REACH];
-                padded[..rest.len()].copy_from_slice(rest);
-                &padded
-            }
-        };
+    let filter_step = |bytes: &[u8; REACH]| {
         // SAFETY: the slice has the 32 bytes that are loaded.
         let load = |at: usize| unsafe { _mm256_loadu_si256(bytes[at..at + STEP].as_ptr().cast()) };
 
@@ -109,9 +149,23 @@ fn collect(text: &[u8], filter: &[u32], nibbles: &Nibbles, candidates: &mut [u64
         let buckets = _mm256_or_si256(banks[0], banks[1]);
         let of_bytes = !(_mm256_movemask_epi8(_mm256_cmpeq_epi8(buckets, _mm256_setzero_si256())) as u32);
 
-        let bits = of_grams << STEP | u64::from(of_bytes);
-        candidates[count % BATCH] = (step as u64) << 40 | bits;
-        count += usize::from(bits != 0);
+        of_grams << STEP | u64::from(of_bytes)
+    };
+    let steps = text.len().div_ceil(STEP).min(BATCH);
+    // The last steps of a text read past its end, so they are taken from a copy.
+    let whole_steps = steps.min(text.len().saturating_sub(STRIDE) / STEP);
+    let mut padded = [0; STEP + REACH];
+    if whole_steps < steps {
+        padded[..text.len() - whole_steps * STEP].copy_from_slice(&text[whole_steps * STEP..]);
+    }
+    let (mut step, mut count) = (0, 0);
+    for (mut rest, end) in [(text, whole_steps), (&padded[..], steps)] {
+        while let Some(bytes) = rest.first_chunk().filter(|_| step < end) {
+            let bits = filter_step(bytes);
+            candidates[count % BATCH] = (step as u64) << 40 | bits;
+            count += usize::from(bits != 0);
+            (step, rest) = (step + 1, &rest[STEP..]);
+        }
     }
     count
 }

@@ -130,6 +130,7 @@ impl Grams {
     }
 
     /// Reports the literals whose gram is at `at`.
+    #[inline]
     pub fn confirm(&mut self, literals: &Literals, text: &[u8], at: usize, found: &mut impl FnMut(usize, usize)) {
         let Some(bytes) = gram_at(text, at) else { return };
         let mut next = self.heads[self.word(hash(bytes))] as usize;
@@ -155,6 +156,7 @@ impl Grams {
         }
     }
 
+    #[inline]
     pub fn move_windows(&mut self, literals: &Literals) {
         while let Some(index) = self.due.pop() {
             let window = &mut self.windows[index];

@@ -7,6 +7,8 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod buckets;
 mod grams;
 #[cfg(target_arch = "x86_64")]
 mod nibbles;

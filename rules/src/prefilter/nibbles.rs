@@ -1,31 +1,36 @@
 //! A filter for short literals, in the manner of Hyperscan's Teddy.
 //!
 //! Four bytes of each literal go into one of sixteen buckets. A position is a candidate if, for some bucket, both halves
-//! of each of its four bytes occur in that bucket. Literals that share a bucket let mixtures of themselves through, so
-//! each goes where that adds the fewest false candidates. What is common in the text at hand is learnt from them.
+//! of each of its four bytes occur in that bucket. What is common in the text at hand is learnt from false candidates.
 
-use super::{Literals, frequency};
+use super::Literals;
+use super::buckets::{Buckets, MAX_COMMON, TextModel};
 
 pub(super) const WIDTH: usize = 4;
 /// With more, the buckets let most text through.
-pub(super) const MAX_LITERALS: usize = 112;
+pub(super) const MAX_LITERALS: usize = 128;
 /// Of eight buckets each, since a table's entry is a byte.
 pub(super) const BANKS: usize = 2;
-const BUCKETS: usize = 8 * BANKS;
-const MISSES_BEFORE_MOVING: u64 = 1024;
+pub(super) const BUCKETS: usize = 8 * BANKS;
+const MISSES_BEFORE_MOVING: u64 = 2048;
+/// Misses grow dearer than arranging after about this many, so patience stops growing there.
+const MOST_PATIENCE: u64 = 1 << 17;
 /// A prime, so that the samples do not fall in step with the misses of a repeated line.
 const SAMPLE_INTERVAL: u64 = 31;
 const MAX_SAMPLES: usize = 1024;
-const MAX_COMMON: usize = 32;
+const SLOT_BITS: u32 = 12;
+const NONE: u8 = u8::MAX;
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(super) struct Nibbles {
     /// For each bank, each of the four bytes, its low and its high half, and each value of that: a bit for each bucket.
     pub tables: [[[[u8; 16]; 2]; WIDTH]; BANKS],
-    members: [Vec<Member>; BUCKETS],
-    indices: Vec<usize>,
-    /// Four bytes that are common in this text and no literal's, with their share of its positions.
-    common: Vec<(u32, f32)>,
+    members: Vec<Member>,
+    /// The first member whose four bytes have each hash.
+    by_word: Box<[u8; 1 << SLOT_BITS]>,
+    /// The first member of fewer than four bytes that starts with each byte.
+    by_byte: Box<[u8; 256]>,
+    model: TextModel,
     /// Since the last arrangement: bytes searched, false candidates, and some of those.
     bytes: u64,
     misses: u64,
@@ -36,123 +41,134 @@ pub(super) struct Nibbles {
 #[derive(Clone)]
 struct Member {
     literal: usize,
+    /// The whole literal, and which of these bytes it has.
+    bytes: u128,
+    mask: u128,
+    length: usize,
     /// Where in the literal the four bytes start.
     skipped: usize,
-    bytes: u32,
-    /// Clears the bytes past the end of a literal of fewer than four.
-    mask: u32,
+    /// The next member in its slot.
+    next: u8,
 }
 
-/// For each of the four bytes, the low and the high halves that a bucket accepts, as sets of bits.
-type Halves = [[u16; 2]; WIDTH];
-
-fn with_piece(halves: Halves, piece: &[u8]) -> Halves {
-    std::array::from_fn(|at| {
-        piece.get(at).map_or([u16::MAX; 2], |byte| [halves[at][0] | 1 << (byte & 15), halves[at][1] | 1 << (byte >> 4)])
-    })
+/// The `N` bytes from `at`, with zeros past the end.
+#[inline]
+fn bytes_at<const N: usize>(text: &[u8], at: usize) -> [u8; N] {
+    let rest = text.get(at..).unwrap_or_default();
+    rest.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0)))
 }
 
-fn members(mut set: u16) -> impl Iterator<Item = u8> {
-    std::iter::from_fn(move || {
-        let member = (set != 0).then(|| set.trailing_zeros() as u8)?;
-        set &= set - 1;
-        Some(member)
-    })
-}
-
-/// The share of positions that a bucket lets through.
-fn pass_rate(halves: &Halves, common: &[(u32, f32)]) -> f32 {
-    let of_byte = |&[low, high]: &[u16; 2]| match low {
-        u16::MAX => 1.0,
-        _ => members(high).flat_map(|high| members(low).map(move |low| frequency(high << 4 | low))).sum(),
-    };
-    let accepts = |(byte, [low, high]): (u8, &[u16; 2])| (low >> (byte & 15)) & (high >> (byte >> 4)) & 1 != 0;
-    let let_through = common.iter().filter(|(word, _)| word.to_le_bytes().into_iter().zip(halves).all(accepts));
-    halves.iter().map(of_byte).product::<f32>() + let_through.map(|(_, rate)| rate).sum::<f32>()
-}
-
-fn first_four(bytes: &[u8]) -> u32 {
-    bytes.first_chunk().map_or_else(
-        || bytes.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte)),
-        |four| u32::from_le_bytes(*four),
-    )
+fn slot(word: [u8; WIDTH]) -> usize {
+    (u32::from_le_bytes(word).wrapping_mul(0x9e37_79b1) >> (32 - SLOT_BITS)) as usize
 }
 
 impl Nibbles {
     /// `indices` start with the shortest literals, which have the least choice of bytes.
     pub fn new(literals: &Literals, indices: Vec<usize>) -> Nibbles {
-        let mut nibbles = Nibbles { indices, patience: MISSES_BEFORE_MOVING, ..Nibbles::default() };
+        let member = |literal: usize| {
+            let (bytes, length) = (u128::from_le_bytes(bytes_at(&literals[literal], 0)), literals[literal].len());
+            Member { literal, bytes, mask: (1 << (8 * length)) - 1, length, skipped: 0, next: NONE }
+        };
+        let (tables, model, bytes, misses, samples) = Default::default();
+        let mut nibbles = Nibbles {
+            tables,
+            members: indices.into_iter().map(member).collect(),
+            by_word: Box::new([NONE; 1 << SLOT_BITS]),
+            by_byte: Box::new([NONE; 256]),
+            model,
+            bytes,
+            misses,
+            samples,
+            patience: MISSES_BEFORE_MOVING,
+        };
         nibbles.arrange(literals);
         nibbles
     }
 
-    /// Notes that `bytes` have been searched, and rearranges the buckets if they keep hitting in vain.
-    pub fn adapt(&mut self, literals: &Literals, bytes: usize) {
-        self.bytes += bytes as u64;
-        if self.misses < self.patience {
-            return;
+    /// Notes that `text` has been searched, and rearranges the buckets if they keep hitting in vain.
+    #[inline]
+    pub fn adapt(&mut self, literals: &Literals, text: &[u8]) {
+        self.bytes += text.len() as u64;
+        if self.misses >= self.patience {
+            self.learn_common_words();
+            self.arrange(literals);
         }
-        // Patience grows, so that text which no arrangement suits stops costing moves.
-        let rate = SAMPLE_INTERVAL as f32 / self.bytes as f32;
-        (self.misses, self.bytes, self.patience) = (0, 0, self.patience.saturating_mul(2));
-        self.common.extend(self.samples.drain(..).map(|word| (word, rate)));
-        self.common.sort_by_key(|(word, _)| *word);
-        self.common.dedup_by(|(word, rate), (kept, sum)| {
-            *sum += if word == kept { *rate } else { 0.0 };
+    }
+
+    fn learn_common_words(&mut self) {
+        let share = self.misses as f32 / self.samples.len().max(1) as f32 / self.bytes as f32;
+        (self.misses, self.bytes, self.patience) = (0, 0, MOST_PATIENCE.min(self.patience * 2));
+        let common = &mut self.model.common;
+        // What has been turned away is not seen any more. It fades, so that a log that changes can take its place.
+        common.iter_mut().for_each(|(_, share)| *share *= 0.9);
+        common.extend(self.samples.drain(..).map(|word| (word, share)));
+        common.sort_by_key(|(word, _)| *word);
+        common.dedup_by(|(word, share), (kept, sum)| {
+            *sum += if word == kept { *share } else { 0.0 };
             word == kept
         });
-        self.common.sort_by(|left, right| right.1.total_cmp(&left.1));
-        self.common.truncate(MAX_COMMON);
-        self.arrange(literals);
+        common.sort_by(|left, right| right.1.total_cmp(&left.1));
+        common.truncate(MAX_COMMON);
     }
 
     fn arrange(&mut self, literals: &Literals) {
-        (self.tables, self.members) = Default::default();
-        let mut buckets = [(Halves::default(), 0.0); BUCKETS];
-        for &literal in &self.indices {
-            let text = &literals[literal];
-            let choices = (0..=text.len().saturating_sub(WIDTH))
-                .flat_map(|skipped| (0..BUCKETS).map(move |bucket| (bucket, skipped)));
-            let added = choices.map(|(bucket, skipped)| {
-                let halves = with_piece(buckets[bucket].0, &text[skipped..]);
-                (pass_rate(&halves, &self.common) - buckets[bucket].1, bucket, skipped, halves)
-            });
-            let Some((rate, bucket, skipped, halves)) = added.min_by(|left, right| left.0.total_cmp(&right.0)) else {
-                continue;
+        let mut buckets = Buckets::new(&self.model);
+        self.by_word.fill(NONE);
+        self.by_byte.fill(NONE);
+        for (index, member) in self.members.iter_mut().enumerate() {
+            let literal = &literals[member.literal];
+            member.skipped = buckets.add(literal);
+            let first = match literal[member.skipped..].first_chunk() {
+                Some(word) => &mut self.by_word[slot(*word)],
+                None => &mut self.by_byte[usize::from(literal[0])],
             };
-            buckets[bucket] = (halves, buckets[bucket].1 + rate);
-            let mask = u32::MAX >> (8 * WIDTH.saturating_sub(text.len()));
-            self.members[bucket].push(Member { literal, skipped, bytes: first_four(&text[skipped..]), mask });
+            member.next = std::mem::replace(first, index as u8);
         }
-        for (bucket, (halves, _)) in buckets.iter().enumerate() {
-            for (table, &set) in self.tables[bucket / 8].as_flattened_mut().iter_mut().zip(halves.as_flattened()) {
-                members(set).for_each(|half| table[usize::from(half)] |= 1 << (bucket % 8));
+        self.tables = Default::default();
+        for (bucket, places) in buckets.places.iter().enumerate() {
+            let sets = places.iter().flat_map(|place| place.halves);
+            for (table, set) in self.tables[bucket / 8].as_flattened_mut().iter_mut().zip(sets) {
+                (0..16).for_each(|value| table[value] |= ((set >> value & 1) as u8) << (bucket % 8));
             }
         }
     }
 
-    /// Reports the literals whose four bytes are at `at`.
-    pub fn confirm(&mut self, literals: &Literals, text: &[u8], at: usize, found: &mut impl FnMut(usize, usize)) {
-        let Some(word) = text.get(at..).map(first_four) else { return };
-        let accepts =
-            |(byte, [low, high]): (u8, &[[u8; 16]; 2])| low[usize::from(byte & 15)] & high[usize::from(byte >> 4)];
-        let of_bank = |tables: &[_; WIDTH]| {
-            word.to_le_bytes().into_iter().zip(tables).map(accepts).fold(u8::MAX, |all, one| all & one)
-        };
-        let buckets = u16::from_le_bytes(self.tables.each_ref().map(of_bank));
-        let mut is_miss = true;
-        for member in members(buckets).flat_map(|bucket| &self.members[usize::from(bucket)]) {
-            if word & member.mask == member.bytes
-                && let Some(start) = at.checked_sub(member.skipped)
-                && text[start..].starts_with(&literals[member.literal])
-            {
-                found(member.literal, start);
-                is_miss = false;
+    /// Whether a literal's four bytes may be at `at`. It has no branch, and turns most false candidates away.
+    #[inline]
+    pub fn may_be_at(&self, text: &[u8], at: usize) -> bool {
+        let word = bytes_at(text, at);
+        self.by_word[slot(word)] & self.by_byte[usize::from(word[0])] != NONE
+    }
+
+    /// Reports the literals whose four bytes are at `at`. Returns whether there was one.
+    #[inline]
+    pub fn confirm(&self, text: &[u8], at: usize, found: &mut impl FnMut(usize, usize)) -> bool {
+        let (word, mut is_hit) = (bytes_at(text, at), false);
+        for mut next in [self.by_word[slot(word)], self.by_byte[usize::from(word[0])]] {
+            while let Some(member) = self.members.get(usize::from(next)) {
+                let start = at.wrapping_sub(member.skipped);
+                if u128::from_le_bytes(bytes_at(text, start)) & member.mask == member.bytes
+                    && text.len().checked_sub(start).is_some_and(|rest| rest >= member.length)
+                {
+                    found(member.literal, start);
+                    is_hit = true;
+                }
+                next = member.next;
             }
         }
-        self.misses += u64::from(is_miss);
-        if is_miss && self.misses.is_multiple_of(SAMPLE_INTERVAL) && self.samples.len() < MAX_SAMPLES {
-            self.samples.push(word);
+        is_hit
+    }
+
+    /// Takes where the candidates in `text` were, and how many of them were false.
+    #[inline]
+    pub fn note_candidates(&mut self, text: &[u8], places: &[usize], misses: usize) {
+        let wanted = (self.misses % SAMPLE_INTERVAL + misses as u64) / SAMPLE_INTERVAL;
+        self.misses += misses as u64;
+        for sample in 0..(wanted as usize).min(MAX_SAMPLES.saturating_sub(self.samples.len())) {
+            let from = (self.samples.len() * 7 + sample * SAMPLE_INTERVAL as usize) % places.len();
+            let mut round = places[from..].iter().chain(&places[..from]).copied();
+            let miss = round.find(|&at| !self.confirm(text, at, &mut |_, _| {}));
+            self.samples.extend(miss.map(|at| u32::from_le_bytes(bytes_at(text, at))));
         }
     }
 }
