@@ -75,6 +75,15 @@ impl<'a> LineReader<'a> {
         Ok(Some(Chunk { lines: &self.buffer[..length], dropped_bytes }))
     }
 
+    /// Gives away the buffer, which begins with the last chunk, and goes on in `spare`.
+    pub fn swap_buffer(&mut self, mut spare: Vec<u8>) -> Vec<u8> {
+        let rest = &self.buffer[self.start..self.end];
+        spare.resize(spare.len().max(rest.len()), 0);
+        spare[..rest.len()].copy_from_slice(rest);
+        (self.start, self.end) = (0, rest.len());
+        std::mem::replace(self.buffer, spare)
+    }
+
     /// Reads until the buffer holds a line end. `on_long_line` is shown all of a line that is cut, piece by piece.
     fn split(&mut self, on_long_line: &mut dyn FnMut(&[u8])) -> Split {
         self.buffer.copy_within(self.start..self.end, 0);

@@ -55,6 +55,7 @@ libfuzzer_sys::fuzz_target!(|log: &[u8]| {
         detector.tick(&mut scanner, now_ms, true);
         now_ms += PAUSES_MS[(log.len() / batch) % PAUSES_MS.len()];
         detector.tick(&mut scanner, now_ms, true);
+        detector.decode_steps(&mut scanner);
         topics.correlate(detector.take_events(), now_ms, budget_bytes);
         counted += detector.take_tally().records;
         cursor = detector.cursor().map(|cursor| Cursor::decode(&cursor.encode()).expect("its own cursor can be read"));

@@ -49,6 +49,18 @@ macro_rules! define_label_set {
                 }
             }
 
+            pub fn slot(&mut self, name: &str) -> Option<&mut Option<T>> {
+                match name {
+                    $(stringify!($name) => Some(&mut self.$name),)*
+                    _ => None,
+                }
+            }
+
+            /// In the order of [`LABEL_NAMES`].
+            pub fn values(&self) -> impl Iterator<Item = &Option<T>> {
+                [$(&self.$name),*].into_iter()
+            }
+
             /// The labels that are known, with their names.
             pub fn iter(&self) -> impl Iterator<Item = (&'static str, &T)> {
                 let all = [$((stringify!($name), &self.$name)),*];

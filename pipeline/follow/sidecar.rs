@@ -170,7 +170,7 @@ impl Worker for Sidecar {
         Ok(())
     }
 
-    fn is_due(&self, input: InputState) -> bool {
+    fn is_due(&mut self, input: InputState) -> bool {
         input == InputState::CaughtUp || self.engine.is_full() || self.last_publication.elapsed() >= PUBLISH_PERIOD
     }
 

@@ -21,7 +21,8 @@ use super::{changelog, trouble};
 use crate::live::survives;
 use crate::service::now_ms;
 
-const MAX_PENDING_EVENTS: usize = 2000;
+/// A batch's alerts are all in memory. Repeats add none, and the more of them a batch holds, the less each costs.
+const MAX_PENDING_NEWS: usize = 2000;
 
 pub struct Correlate {
     pipeline: Arc<Pipeline>,
@@ -30,7 +31,6 @@ pub struct Correlate {
     correlators: Vec<PartitionCorrelator>,
     /// Taken from the correlators and not yet committed.
     output: Output,
-    pending_events: usize,
     /// For the latency histogram: when the events of this batch arrived, and when the oldest of their records was produced.
     produced_ms: BTreeMap<i64, i64>,
 }
@@ -52,7 +52,6 @@ impl Correlate {
             settings: pipeline.config.correlator_settings()?,
             correlators: Vec::new(),
             output: Output::default(),
-            pending_events: 0,
             produced_ms: BTreeMap::new(),
             pipeline,
         })
@@ -138,12 +137,12 @@ impl Stage for Correlate {
             self.produced_ms.entry(now).and_modify(|oldest| *oldest = produced.min(*oldest)).or_insert(produced);
         }
         survives(&self.pipeline.service, || self.correlators[slot].correlator.push(event, now));
-        self.pending_events += 1;
         Ok(())
     }
 
     fn is_full(&self) -> bool {
-        self.pending_events >= MAX_PENDING_EVENTS
+        let untaken: usize = self.correlators.iter().map(|owned| owned.correlator.news()).sum();
+        untaken + self.output.alerts.len() + self.output.runs.len() >= MAX_PENDING_NEWS
     }
 
     fn pass_time(&mut self, slots: &[Slot]) {
@@ -155,10 +154,10 @@ impl Stage for Correlate {
             }
             owned.correlator.tick(now_ms(), owned.caught_up_to_ms);
         }
-        self.collect_output(false);
     }
 
-    fn is_awaited(&self) -> bool {
+    fn is_awaited(&mut self) -> bool {
+        self.collect_output(false);
         !self.output.alerts.is_empty() || !self.output.runs.is_empty() || self.pipeline.progress.is_flush_wanted()
     }
 
@@ -192,7 +191,6 @@ impl Stage for Correlate {
         service.published(&output);
         progress.set_published_to(self.correlators.iter().map(|owned| owned.caught_up_to_ms).min().flatten());
         self.produced_ms.clear();
-        self.pending_events = 0;
     }
 
     fn may_have_committed(&mut self) {
@@ -206,6 +204,5 @@ impl Stage for Correlate {
         ids.extend(self.correlators.drain(..).flat_map(|owned| owned.correlator.firing()));
         self.pipeline.service.release(&ids);
         self.produced_ms.clear();
-        self.pending_events = 0;
     }
 }

@@ -130,7 +130,7 @@ impl Stage for Detect {
         self.open_bytes = self.inputs.iter().map(|input| input.detector.open_bytes()).sum();
     }
 
-    fn is_awaited(&self) -> bool {
+    fn is_awaited(&mut self) -> bool {
         self.pending_events > 0
     }
 

@@ -50,8 +50,8 @@ pub trait Stage {
 
     fn pass_time(&mut self, slots: &[Slot]);
 
-    /// Whether there is output that someone waits for.
-    fn is_awaited(&self) -> bool;
+    /// Whether there is output that someone waits for. Finding out may take work, so in a backlog nobody asks.
+    fn is_awaited(&mut self) -> bool;
 
     /// Sends all output, and returns each slot's bookmark. `is_last` is set before the partitions are given up.
     fn write(&mut self, slots: &[Slot], transaction: &mut Transactions, is_last: bool) -> Result<Vec<Bookmark>>;

@@ -342,10 +342,10 @@ impl<S: Stage> Worker for StageWorker<S> {
         Ok(())
     }
 
-    fn is_due(&self, input: InputState) -> bool {
+    fn is_due(&mut self, input: InputState) -> bool {
         let Some(loaded) = &self.loaded else { return false };
         let is_in_backlog = input != InputState::CaughtUp || loaded.lag >= BACKLOG_RECORDS;
-        (self.stage.is_awaited() && !is_in_backlog)
+        (!is_in_backlog && self.stage.is_awaited())
             || self.stage.is_full()
             || loaded.written_at.elapsed() >= SLOW_COMMIT
     }

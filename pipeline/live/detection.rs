@@ -87,7 +87,8 @@ impl Detection {
     }
 
     /// Also adds to `counts` what the detector has read and matched since the last call.
-    pub fn take_events(&self, detector: &mut Detector, counts: &mut Counts) -> Vec<Event> {
+    pub fn take_events(&mut self, detector: &mut Detector, counts: &mut Counts) -> Vec<Event> {
+        self.scan(|scanner| detector.decode_steps(scanner));
         let events = detector.take_events();
         for event in &events {
             counts.matches.add(&self.rules, event);

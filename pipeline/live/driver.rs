@@ -35,7 +35,7 @@ pub trait Worker {
 
     fn pass_time(&mut self) -> Result<()>;
 
-    fn is_due(&self, input: InputState) -> bool;
+    fn is_due(&mut self, input: InputState) -> bool;
 
     /// Hands the engine's output to the sinks, and saves how far the input has been read.
     fn deliver(&mut self) -> Result<()>;

@@ -73,7 +73,7 @@ impl Engine {
 
     /// Whether a detector or the correlator has changed since the last call.
     pub fn take_has_changed(&mut self) -> bool {
-        let has_correlator_changed = !self.correlator.take_changes().is_empty();
+        let has_correlator_changed = self.correlator.take_changes().next().is_some();
         std::mem::take(&mut self.has_changed) || has_correlator_changed
     }
 }

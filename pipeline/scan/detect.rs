@@ -6,13 +6,16 @@ use anyhow::Result;
 use flakewatch_parsers::OwnedLabels;
 use flakewatch_rules::{Detector, Event, FileScan, Origin, Scanner};
 
-use super::document;
 use super::inputs::Input;
 use super::notices::Notice;
 use super::progress::Progress;
 use super::unpack::{self, Content, Member, Visitor};
+use super::{ahead, document};
 use crate::lines::LineReader;
 use crate::rotation::continues;
+
+/// A log that ends before this is not worth starting a thread for.
+const BYTES_READ_ALONE: usize = 1 << 20;
 
 /// Is shown a file's name and some of its whole lines. An error ends the reading.
 pub type Watcher<'a> = &'a mut dyn FnMut(&str, &[u8]) -> Result<()>;
@@ -28,11 +31,13 @@ pub struct Reader {
     scanner: Scanner,
     budget_bytes: usize,
     buffer: Vec<u8>,
+    /// Threads that may help with a large log. With any, a watcher sees only the start of that.
+    pub spare_threads: usize,
 }
 
 impl Reader {
     pub fn new(scanner: Scanner, budget_bytes: usize) -> Reader {
-        Reader { scanner, budget_bytes, buffer: Vec::new() }
+        Reader { scanner, budget_bytes, buffer: Vec::new(), spare_threads: 0 }
     }
 
     /// Fails only if `watcher` does.
@@ -93,17 +98,22 @@ impl Reading<'_> {
 impl Visitor for Reading<'_> {
     fn content(&mut self, member: &Member, content: Content<'_>) -> io::Result<()> {
         let detector = self.detector_for(member);
-        let Reader { scanner, buffer, .. } = self.reader;
+        let Reader { scanner, buffer, spare_threads, .. } = self.reader;
         let mut file = FileScan { detector, scanner, send: &mut |events| (self.send)(Message::Events(events)) };
         let mut report_bytes = 0;
         let read = match content {
             Content::Text(text, ends) => {
                 let mut lines = LineReader::new(text, ends, buffer);
+                let mut bytes = 0;
                 loop {
+                    if *spare_threads > 0 && bytes >= BYTES_READ_ALONE {
+                        break ahead::push_all(&mut lines, &mut file, *spare_threads);
+                    }
                     match lines.next_chunk() {
                         Ok(Some(chunk)) if self.watched.is_ok() => {
                             self.watched = (self.watcher)(&member.name, chunk.lines);
                             file.push_lines(chunk.lines, chunk.dropped_bytes);
+                            bytes += chunk.lines.len();
                         }
                         end => break end.map(drop),
                     }

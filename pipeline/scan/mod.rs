@@ -1,5 +1,6 @@
 //! `flakewatch scan`: saved logs in, a report and an exit status out.
 
+mod ahead;
 mod analyse;
 mod detect;
 mod document;
@@ -72,7 +73,7 @@ pub struct Args {
     /// The log of a passing run of the same job, whose lines explain no failure (repeatable)
     #[arg(long, value_name = "PATH")]
     baseline: Vec<PathBuf>,
-    /// Files to read at once [default: the number of cores, at most 8]
+    /// Threads to read with [default: the number of cores, at most 8]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
     #[command(flatten)]

@@ -143,7 +143,7 @@ pub enum Outcome {
 }
 
 /// Where an alert's evidence came from.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
 #[serde(default)]
 pub struct Source {
     #[serde(flatten)]
@@ -162,6 +162,11 @@ impl Source {
         LABEL_NAMES.iter().copied().chain(["file", "topic"])
     }
 
+    /// In the order of [`Source::names`].
+    pub(crate) fn values(&self) -> impl Iterator<Item = Option<&str>> {
+        self.labels.values().chain([&self.file, &self.topic]).map(Option::as_deref)
+    }
+
     pub fn has_name(name: &str) -> bool {
         Source::names().any(|known| known == name)
     }
@@ -177,6 +182,15 @@ impl Source {
     /// Whether it is a CI system's pod or a test suite. Sources that release 1 stored have no `origin`.
     pub fn is_ci(&self) -> bool {
         self.labels.origin.as_ref().map_or(self.labels.run.is_some(), |origin| origin == ORIGIN_CI)
+    }
+
+    /// Most of a stream's events differ only in their place, and then nothing is allocated.
+    pub(crate) fn copy_from(&mut self, other: &Source) {
+        if self.values().eq(other.values()) {
+            (self.line, self.partition, self.offset) = (other.line, other.partition, other.offset);
+        } else {
+            *self = other.clone();
+        }
     }
 
     pub(crate) fn position(&self) -> Position {

@@ -6,7 +6,7 @@ use flakewatch_parsers::{OwnedLabels, is_report_file};
 use jiff::Timestamp;
 
 use crate::{
-    BatchCorrelator, CorrelatorSettings, Detector, Event, JobEnd, Origin, Record, Report, Scanner, Setup, Tally,
+    BatchCorrelator, CorrelatorSettings, Detector, Event, Found, JobEnd, Origin, Record, Report, Scanner, Setup, Tally,
 };
 
 /// Events are passed on in batches, since each hand-over ends the folding of repeats and may wake a thread.
@@ -26,6 +26,16 @@ impl FileScan<'_> {
     /// Takes whole lines, of which the last lost `dropped_bytes` for being too long.
     pub fn push_lines(&mut self, lines: &[u8], dropped_bytes: u64) {
         self.detector.push_lines(self.scanner, lines);
+        self.end_chunk(dropped_bytes);
+    }
+
+    /// The same for lines that [`Scanner::search`] has seen.
+    pub fn push_searched(&mut self, lines: &[u8], dropped_bytes: u64, found: Found) {
+        self.detector.push_searched(self.scanner, lines, found);
+        self.end_chunk(dropped_bytes);
+    }
+
+    fn end_chunk(&mut self, dropped_bytes: u64) {
         if dropped_bytes > 0 {
             self.detector.skip_bytes(dropped_bytes);
         }

@@ -15,6 +15,7 @@ const FORMAT: StoredFormat = StoredFormat::new("match record", 2);
 pub struct Event {
     /// One container's output, one file, or one Kafka key.
     pub stream: Id,
+    #[serde(serialize_with = "crate::stored::source::without_nulls")]
     pub source: Source,
     pub(crate) time: Option<Moment>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

@@ -20,6 +20,7 @@ mod explain;
 mod explanation;
 mod fingerprint;
 mod language;
+mod level_gate;
 mod log_url;
 mod mask;
 mod policy;
@@ -40,7 +41,7 @@ pub use correlate::{
     BatchCorrelator, CorrelatorSettings, JobEnd, LiveCorrelator, Losses, OpenAlert, Output, Published, Report,
     RunUpdate,
 };
-pub use detect::{Cursor, Detector, DetectorSettings, Origin, Record, Scanner, Tally};
+pub use detect::{Cursor, Detector, DetectorSettings, Found, Origin, Record, Scanner, Tally};
 pub use event::Event;
 pub use examples::test_examples;
 pub use executed::{Executed, SuiteKey, SuiteRun, TestKey};

@@ -15,9 +15,10 @@ const NAME_FIELDS: [&str; 3] = ["namespace", "name", "pod"];
 /// The words of the field `name`, with `*` for each run of quoted texts, paths, words with digits and the object's names.
 pub(crate) fn masked(name: &str, fields: &Fields) -> Option<String> {
     let text = fields.get(name)?;
-    let is_own_name = |part: &str| NAME_FIELDS.iter().any(|field| fields.get(*field).is_some_and(|name| name == part));
+    let names = NAME_FIELDS.map(|field| fields.get(field).map(String::as_str));
+    let is_own_name = |part: &str| names.contains(&Some(part));
     let varies = |word: &str| {
-        word.contains(|mark: char| mark.is_ascii_digit() || "/*".contains(mark))
+        word.contains(|mark: char| matches!(mark, '0'..='9' | '/' | '*'))
             || is_own_name(word)
             || word.split(['-', '.']).any(is_own_name)
     };
@@ -38,7 +39,7 @@ pub(crate) fn masked(name: &str, fields: &Fields) -> Option<String> {
 }
 
 fn is_separator(mark: char) -> bool {
-    mark.is_whitespace() || ",:;=()[]{}<>".contains(mark)
+    mark.is_whitespace() || matches!(mark, ',' | ':' | ';' | '=' | '(' | ')' | '[' | ']' | '{' | '}' | '<' | '>')
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! The rules in force, compiled, and how a line or block is tried against them.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use flakewatch_parsers::{Level, Line};
 use foldhash::HashMap;
@@ -10,6 +10,7 @@ use crate::language::check;
 use crate::language::load::{self, Gathered};
 use crate::language::matcher::BlockView;
 use crate::language::spec::Novel;
+use crate::level_gate::LevelGate;
 use crate::rule::{Anchors, Link};
 use crate::{Diagnostic, Rule, RuleChanges, Severity, Source};
 
@@ -25,6 +26,8 @@ pub struct RuleSet {
     block_matchers: Vec<MatcherRef>,
     /// The matchers of each level. Those of the rules that yield come last.
     level_matchers: Vec<(Level, Vec<MatcherRef>)>,
+    /// Built when the first line with a level comes.
+    level_gate: OnceLock<LevelGate>,
     /// The rules that have `novel`.
     novel: Vec<usize>,
 }
@@ -32,8 +35,15 @@ pub struct RuleSet {
 impl RuleSet {
     pub fn load(changes: &RuleChanges) -> Result<RuleSet, Vec<Diagnostic>> {
         let Gathered { rules: specs, disabled } = load::gather(changes)?;
-        let (by_id, block_matchers, level_matchers, novel) = Default::default();
-        let mut set = RuleSet { rules: Vec::with_capacity(specs.len()), by_id, block_matchers, level_matchers, novel };
+        let (by_id, block_matchers, level_matchers, level_gate, novel) = Default::default();
+        let mut set = RuleSet {
+            rules: Vec::with_capacity(specs.len()),
+            by_id,
+            block_matchers,
+            level_matchers,
+            level_gate,
+            novel,
+        };
         let mut errors = Vec::new();
         for written in specs {
             match Rule::new(written) {
@@ -141,9 +151,9 @@ impl RuleSet {
             if findings.iter().any(|finding| finding.rule == rule.id && finding.role == Role::Match) {
                 continue;
             }
-            let finding = of_rule
-                .iter()
-                .find_map(|&(_, matcher)| rule.try_matcher(rule.compiled().matchers.get(matcher)?, line, block));
+            let matchers = of_rule.iter().filter_map(|&(_, matcher)| rule.compiled().matchers.get(matcher));
+            let mut possible = matchers.filter(|matcher| matcher.may_fit(line, block));
+            let finding = possible.find_map(|matcher| rule.try_matcher(matcher, line, block));
             findings.extend(finding.filter(|_| rule.spec.source.is_empty() || source().fits(&rule.spec.source)));
         }
     }
@@ -152,7 +162,12 @@ impl RuleSet {
     pub(crate) fn find_by_level(&self, line: &Line<'_>, source: &dyn Fn() -> Source, findings: &mut Vec<Finding>) {
         let Some(level) = line.level() else { return };
         let of_level = self.level_matchers.iter().filter(|(own, _)| *own == level);
+        let all = || self.level_matchers.iter().flat_map(|(_, matchers)| matchers).copied();
+        let closed = self.level_gate.get_or_init(|| LevelGate::new(self, all())).closed_to(line.text);
         for of_rule in of_level.flat_map(|(_, matchers)| matchers.chunk_by(|left, right| left.0 == right.0)) {
+            if of_rule.iter().all(|matcher| closed.contains(matcher)) {
+                continue;
+            }
             let own = &self.rules[of_rule[0].0].spec;
             let says_as_much = |(finding, rule): (&Finding, &Rule)| {
                 let alerts_at_once = rule.spec.severity >= own.severity && rule.is_shapeless();
@@ -206,6 +221,7 @@ impl RuleSet {
     pub(crate) fn without_anchors(mut self) -> RuleSet {
         let anchors = self.rules.iter_mut().flat_map(|rule| &mut rule.anchors);
         anchors.for_each(|anchors| drop(anchors.take_if(|anchors| !anchors.is_empty())));
+        self.level_gate = LevelGate::new(&self, std::iter::empty()).into();
         self
     }
 }

@@ -29,8 +29,12 @@ impl Spread {
 
     /// Each spread comes with a sample of its matches.
     pub(crate) fn merge(&mut self, sample: &Source, other: &Spread, other_sample: &Source) {
-        for name in Source::names() {
-            if !self.0.contains_key(name) && !other.0.contains_key(name) && sample.get(name) == other_sample.get(name) {
+        for (name, (own, others)) in Source::names().zip(sample.values().zip(other_sample.values())) {
+            let is_covered = match self.0.get(name) {
+                Some(values) => covers(values, others.unwrap_or_default()),
+                None => own == others,
+            };
+            if is_covered && !other.0.contains_key(name) {
                 continue;
             }
             let all: BTreeSet<&str> =
@@ -46,6 +50,14 @@ impl Spread {
 
     pub(crate) fn bytes(&self) -> usize {
         self.0.values().map(|values| 600 + values.iter().map(String::len).sum::<usize>()).sum()
+    }
+}
+
+/// Whether adding `value` would leave `values` as they are.
+fn covers(values: &BTreeSet<String>, value: &str) -> bool {
+    match values.first().and_then(|first| first.strip_suffix('*')) {
+        Some(start) => value.starts_with(start),
+        None => values.contains(value),
     }
 }
 

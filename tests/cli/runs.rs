@@ -87,6 +87,21 @@ fn the_result_does_not_depend_on_threads() {
 }
 
 #[test]
+fn one_large_file_gives_the_same_result_on_any_number_of_threads() {
+    let folder = Folder::new();
+    let healthy = HEALTHY.repeat(10_000 / HEALTHY.len());
+    let part = |widget: usize| format!("{healthy}failed to sync widget w{widget}: no gears\n");
+    let [start, end] = [0..300, 300..400].map(|widgets| widgets.map(part).collect::<String>());
+    folder.write("a.log", format!("{start}{}\n{}", "x".repeat(flakewatch_parsers::MAX_LINE_BYTES + 9), end.trim_end()));
+    let scan = |threads| folder.scan(&format!("--rules widgets.yaml --threads {threads} a.log"));
+    let single = scan(1);
+    assert_eq!(single.rows().len(), 400, "{}", single.stderr);
+    for scanned in [2, 5].map(scan) {
+        assert_eq!((&scanned.stdout, &scanned.stderr), (&single.stdout, &single.stderr));
+    }
+}
+
+#[test]
 fn a_closed_pipe_ends_it_quietly_with_the_verdict_intact() {
     let folder = Folder::new();
     folder.write(

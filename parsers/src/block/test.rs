@@ -91,6 +91,11 @@ impl Mark {
         matches!(self, Mark::SuiteStarted(_) | Mark::SuitesFailed { .. } | Mark::ProgramEnded { passed: false, .. })
     }
 
+    /// Whether a test that passes gives it, and it names no test.
+    pub fn is_quiet(&self) -> bool {
+        matches!(self, Mark::TestBoundary | Mark::TestReported | Mark::NamespaceDestroyed(_))
+    }
+
     /// Whether the steps before it are of no further use.
     pub fn ends_steps(&self) -> bool {
         matches!(self, Mark::TestBoundary | Mark::TestRetried | Mark::SuiteStarted(_) | Mark::SuiteEnded(_))

@@ -35,6 +35,8 @@ pub(super) struct Ledger {
     /// Entries that may need a revision, and when the event that changed each arrived.
     pub changed: BTreeMap<Id, i64>,
     pub changed_runs: BTreeSet<Id>,
+    /// Made since output was last taken.
+    pub new_entries: usize,
     /// The entries that have had a match since their stream last asked.
     pub touched: Vec<Id>,
     pub now_ms: i64,
@@ -57,6 +59,7 @@ impl Ledger {
             learnt: Learnt::new(options.tracks_changes),
             changed: BTreeMap::new(),
             changed_runs: BTreeSet::new(),
+            new_entries: 0,
             touched: Vec::new(),
             now_ms: 0,
             losses: Losses::default(),
@@ -108,18 +111,31 @@ impl Ledger {
 
     /// Changes the entry `id`, which is made if there is none.
     pub fn touch(&mut self, id: Id, source: &Source, change: impl FnOnce(&mut Entry)) {
-        let known = self.entries.take(id);
-        let is_fresh = known.is_none();
-        let mut entry = known.unwrap_or_else(|| Box::new(Entry { scope: self.scope(source), ..Entry::default() }));
-        if std::mem::take(&mut entry.expired) {
-            entry.window = Default::default();
+        let scope = self.entries.get(id).is_none().then(|| self.scope(source));
+        self.touch_in(id, scope, change);
+    }
+
+    /// `new_in` is the entry's scope, if there is no entry yet.
+    fn touch_in(&mut self, id: Id, new_in: Option<Id>, change: impl FnOnce(&mut Entry)) {
+        let now_ms = self.now_ms;
+        let revive = |entry: &mut Entry| {
+            if std::mem::take(&mut entry.expired) {
+                entry.window = Default::default();
+            }
+            (entry.touched_ms, entry.job_passed) = (now_ms, false);
+            change(entry);
+        };
+        if let Some(scope) = new_in {
+            let mut entry = Box::new(Entry { scope, ..Entry::default() });
+            revive(&mut entry);
+            if self.forgotten.edit(id, |row| row.absorbs(&entry, &self.rules, now_ms)) == Some(true) {
+                return;
+            }
+            self.entries.put(id, entry);
+            self.new_entries += 1;
+        } else {
+            self.entries.edit(id, revive);
         }
-        (entry.touched_ms, entry.job_passed) = (self.now_ms, false);
-        change(&mut entry);
-        if is_fresh && self.forgotten.edit(id, |row| row.absorbs(&entry, &self.rules, self.now_ms)) == Some(true) {
-            return;
-        }
-        self.entries.put(id, entry);
         self.touched.push(id);
         self.mark_changed(id);
     }
@@ -150,8 +166,9 @@ impl Ledger {
     }
 
     pub fn add(&mut self, id: Id, seen: Sightings) {
-        let (rules, now_ms, source) = (self.rules.clone(), self.now_ms, seen.sample.source.clone());
-        self.touch(id, &source, |entry| {
+        let (rules, now_ms) = (self.rules.clone(), self.now_ms);
+        let scope = self.entries.get(id).is_none().then(|| self.scope(&seen.sample.source));
+        self.touch_in(id, scope, |entry| {
             if let Some(rule) = rules.get(&seen.sample.rule).filter(|_| seen.grade > Grade::Provoked) {
                 entry.window.add_match(rule, &seen, now_ms);
                 entry.excused = false;

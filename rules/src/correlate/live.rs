@@ -108,7 +108,14 @@ impl LiveCorrelator {
     /// The revisions that are due. With `flush`, also those that only change a count.
     pub fn take_output(&mut self, now_ms: i64, flush: bool) -> Output {
         self.intake.ledger.now_ms = now_ms;
+        self.intake.ledger.new_entries = 0;
         self.publisher.take_output(&mut self.intake.ledger, flush)
+    }
+
+    /// How many revisions [`Self::take_output`] may give, but for those of alerts that it has shown before.
+    pub fn news(&self) -> usize {
+        let ledger = &self.intake.ledger;
+        ledger.new_entries + ledger.changed_runs.len() + self.publisher.output.alerts.len()
     }
 
     /// The alerts that were firing when last published, forgotten ones included.
@@ -123,8 +130,8 @@ impl LiveCorrelator {
         open_alerts(&self.intake.ledger, now_ms)
     }
 
-    /// What has changed since the last call, as keys and values of a compacted log.
-    pub fn take_changes(&mut self) -> Vec<(String, Option<Vec<u8>>)> {
+    /// What has changed since the last call, as keys and values of a compacted log. Each is encoded when it is asked for.
+    pub fn take_changes(&mut self) -> impl Iterator<Item = (String, Option<Vec<u8>>)> {
         let Intake { ledger, streams, .. } = &mut self.intake;
         let of_ledger =
             ledger.entries.take_changes().chain(ledger.runs.take_changes()).chain(ledger.learnt.take_changes());
@@ -132,7 +139,6 @@ impl LiveCorrelator {
             .chain(ledger.forgotten.take_changes())
             .chain(streams.take_changes())
             .chain(self.publisher.floor.take_changes())
-            .collect()
     }
 
     pub fn snapshot(&self) -> Vec<(String, Vec<u8>)> {

@@ -41,6 +41,7 @@ pub(super) struct Sample {
     /// That of the crash that it was found in.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub signature: Option<Id>,
+    #[serde(serialize_with = "crate::stored::source::without_nulls")]
     pub source: Source,
     pub stream: Id,
     pub time: Option<Moment>,
@@ -222,7 +223,10 @@ impl Sightings {
 
     /// Past the limit the least values stay, whichever came first.
     pub fn add_key(&mut self, field: String, value: String) {
-        if self.keys.insert((field.clone(), value)) {
+        let key = (field, value);
+        if !self.keys.contains(&key) {
+            let field = key.0.clone();
+            self.keys.insert(key);
             let surplus = self.values(&field).nth(MAX_KEYS_PER_FIELD).map(str::to_owned);
             if let Some(value) = surplus {
                 self.keys.remove(&(field, value));

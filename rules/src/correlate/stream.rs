@@ -28,6 +28,7 @@ type Findings = Vec<Finding>;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Stream {
+    #[serde(serialize_with = "crate::stored::source::without_nulls")]
     source: Source,
     pub touched_ms: i64,
     last_time: Option<Moment>,
@@ -184,7 +185,7 @@ impl Stream {
         self.name_run(ledger, &mut event);
         (self.touched_ms, self.last_time) = (ledger.now_ms, latest(self.last_time, event.time));
         if self.source.labels.run != event.source.labels.run || !self.tests.has_open_business() {
-            self.source = event.source.clone();
+            self.source.copy_from(&event.source);
         }
         let replaces_provisional = match &event.kind {
             Kind::Failure(failure) => failure.has_verdict(),

@@ -19,24 +19,37 @@ pub(super) trait Row: Serialize + DeserializeOwned {
     fn bytes(&self) -> usize;
 }
 
+struct Slot<T> {
+    row: Box<T>,
+    bytes: usize,
+    /// The last batch for which an edit was noted, which saves noting it again.
+    changed_in: u64,
+}
+
+fn bytes_of<T: Row>(row: &T) -> usize {
+    size_of::<T>() + 64 + row.bytes()
+}
+
 pub(super) struct Table<T> {
-    rows: BTreeMap<Id, (Box<T>, usize)>,
+    rows: BTreeMap<Id, Slot<T>>,
     /// The rows that were put or taken since the changes were last taken, if anyone takes them.
     changed: Option<BTreeSet<Id>>,
+    /// From 1, and one more each time that the changes are taken.
+    batch: u64,
     pub bytes: usize,
 }
 
 impl<T: Row> Table<T> {
     pub fn new(tracks_changes: bool) -> Self {
-        Table { rows: BTreeMap::new(), changed: tracks_changes.then(BTreeSet::new), bytes: 0 }
+        Table { rows: BTreeMap::new(), changed: tracks_changes.then(BTreeSet::new), batch: 1, bytes: 0 }
     }
 
     pub fn get(&self, id: Id) -> Option<&T> {
-        self.rows.get(&id).map(|(row, _)| &**row)
+        self.rows.get(&id).map(|slot| &*slot.row)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Id, &T)> {
-        self.rows.iter().map(|(id, (row, _))| (*id, &**row))
+        self.rows.iter().map(|(id, slot)| (*id, &*slot.row))
     }
 
     pub fn ids_where(&self, is_wanted: impl Fn(&T) -> bool) -> Vec<Id> {
@@ -44,16 +57,16 @@ impl<T: Row> Table<T> {
     }
 
     pub fn take(&mut self, id: Id) -> Option<Box<T>> {
-        let (row, bytes) = self.rows.remove(&id)?;
+        let Slot { row, bytes, .. } = self.rows.remove(&id)?;
         self.bytes -= bytes;
         self.note_change(id);
         Some(row)
     }
 
     pub fn put(&mut self, id: Id, row: Box<T>) {
-        let bytes = size_of::<T>() + 64 + row.bytes();
+        let bytes = bytes_of(&*row);
         self.bytes += bytes;
-        self.bytes -= self.rows.insert(id, (row, bytes)).map_or(0, |(_, old)| old);
+        self.bytes -= self.rows.insert(id, Slot { row, bytes, changed_in: 0 }).map_or(0, |old| old.bytes);
         self.note_change(id);
     }
 
@@ -64,9 +77,13 @@ impl<T: Row> Table<T> {
     }
 
     pub fn edit<R>(&mut self, id: Id, change: impl FnOnce(&mut T) -> R) -> Option<R> {
-        let mut row = self.take(id)?;
-        let result = change(&mut row);
-        self.put(id, row);
+        let slot = self.rows.get_mut(&id)?;
+        let result = change(&mut slot.row);
+        let old_bytes = std::mem::replace(&mut slot.bytes, bytes_of(&*slot.row));
+        self.bytes = self.bytes + slot.bytes - old_bytes;
+        if std::mem::replace(&mut slot.changed_in, self.batch) != self.batch {
+            self.note_change(id);
+        }
         Some(result)
     }
 
@@ -78,6 +95,7 @@ impl<T: Row> Table<T> {
     }
 
     pub fn take_changes(&mut self) -> impl Iterator<Item = (String, Option<Vec<u8>>)> {
+        self.batch += 1;
         let changed = self.changed.as_mut().map(std::mem::take).into_iter().flatten();
         changed.map(|id| (format!("{}/{id}", T::KIND), self.get(id).map(|row| FORMAT.encode(row))))
     }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use flakewatch_parsers::{Blocks, Envelope, MAX_LINE_BYTES, Moment, OwnedLabels, Position};
+use memchr::memmem::Finder;
 
 use super::last_error::LastError;
 use super::origin::{Key, MAX_LABEL_BYTES, RecordFacts};
@@ -15,7 +16,7 @@ pub(super) struct OpenStream {
     pub labels: OwnedLabels,
     pub key: Option<Key>,
     /// The pod that its records name, by which they are recognised without decoding. Otherwise the key must do.
-    pod: Option<String>,
+    pod: Option<Finder<'static>>,
     /// The record since which something has been open.
     pub since: Position,
     pub assembly: Assembly,
@@ -56,7 +57,10 @@ impl OpenStream {
         Box::new(OpenStream {
             labels: record.shown_labels(envelope),
             key: record.key,
-            pod: envelope.labels.pod.map(|pod| pod[..pod.floor_char_boundary(MAX_LABEL_BYTES)].to_owned()),
+            pod: envelope
+                .labels
+                .pod
+                .map(|pod| Finder::new(&pod[..pod.floor_char_boundary(MAX_LABEL_BYTES)]).into_owned()),
             since: record.position,
             assembly: Assembly::default(),
             pieces: Vec::new(),
@@ -110,7 +114,7 @@ impl OpenStreams {
     pub fn may_own(&self, record: &[u8], key: Option<Key>) -> bool {
         self.by_id.len() > MAX_STREAMS_ASKED
             || self.by_id.values().any(|stream| match &stream.pod {
-                Some(name) => memchr::memmem::find(record, name.as_bytes()).is_some(),
+                Some(name) => name.find(record).is_some(),
                 None => stream.key == key,
             })
     }

@@ -12,7 +12,7 @@ use super::cursor::Cursor;
 use super::flow::{Closing, Flow, Stages};
 use super::origin::{Input, Origin, Record, RecordFacts, labels_of_key};
 use super::presence::{bytes_to_sample, is_sampled};
-use super::scanner::Scanner;
+use super::scanner::{Found, Scanner};
 use super::surroundings::Past;
 use super::tally::Tally;
 use crate::event::Kind;
@@ -41,6 +41,14 @@ pub struct Detector {
     next: Option<Position>,
     /// The time, while a followed file is read as it is written.
     live_ms: Option<i64>,
+    clean_end: CleanEnd,
+}
+
+/// How many bytes at the end of the last record hold none of an index's anchors.
+#[derive(Default)]
+struct CleanEnd {
+    bytes: usize,
+    index: u64,
 }
 
 impl Detector {
@@ -62,6 +70,7 @@ impl Detector {
             records_to_sample,
             next: None,
             live_ms: None,
+            clean_end: CleanEnd::default(),
         }
     }
 
@@ -111,11 +120,21 @@ impl Detector {
 
     /// Takes whole lines of a file.
     pub fn push_lines(&mut self, scanner: &mut Scanner, chunk: &[u8]) {
+        scanner.selector.find_hits(&scanner.index, chunk, chunk.len(), &mut self.stages.steps.hits);
+        self.follow_hits(scanner, chunk);
+    }
+
+    /// The same for lines that `scanner`, or a clone of it on another thread, has searched.
+    pub fn push_searched(&mut self, scanner: &mut Scanner, chunk: &[u8], found: Found) {
+        (scanner.selector.hits, self.stages.steps.hits) = (found.hits, found.steps);
+        self.follow_hits(scanner, chunk);
+    }
+
+    fn follow_hits(&mut self, scanner: &mut Scanner, chunk: &[u8]) {
         let (offset, first_line) = (self.position().offset, self.position().line.map_or(1, u64::from));
-        scanner.selector.find_hits(&scanner.index, chunk, &mut self.stages.steps.hits);
         let (mut line, mut start, mut next_hit) = (first_line, 0, 0);
         while start < chunk.len() {
-            let later_hits = &scanner.selector.hits()[next_hit..];
+            let later_hits = &scanner.selector.hits[next_hit..];
             let needs_all = self.records_to_sample > 0 || scanner.index.needs_every_line();
             if !needs_all && self.stages.streams.is_empty() {
                 let hit = later_hits.first().map_or(chunk.len(), |hit| hit.start);
@@ -184,6 +203,7 @@ impl Detector {
 
     /// The log goes on in another file, since this one was rotated. Open blocks and cut lines go on with it.
     pub fn continue_in(&mut self, path: &str, modified_ms: i64) {
+        self.stages.events.release_all_quiet();
         self.input.continue_in(path, self.position().offset);
         self.stages.past.clock = Clock::new(modified_ms);
         self.records_to_sample = SAMPLED_RECORDS;
@@ -192,20 +212,40 @@ impl Detector {
 
     pub fn push_record(&mut self, scanner: &mut Scanner, record: &Record<'_>) {
         let (key, has_open) = (record.hashed_key(), !self.stages.streams.is_empty());
-        scanner.selector.find_hits(&scanner.index, record.value, &mut self.stages.steps.hits);
-        let (hits, has_step) = (0..scanner.selector.hits().len(), !self.stages.steps.hits.is_empty());
+        self.search_record(scanner, record.value);
+        let (hits, has_step) = (0..scanner.selector.hits.len(), !self.stages.steps.hits.is_empty());
         self.stages.steps.forget_hits();
         let position = Position::in_partition(record.offset);
         let is_selected = !hits.is_empty()
-            || has_step
             || scanner.index.needs_every_line()
-            || is_sampled(position, record.value.len());
-        if is_selected || (has_open && self.stages.streams.may_own(record.value, key)) {
-            let labels = (record.headers)().or(record.key.map(labels_of_key).unwrap_or_default());
-            let facts = RecordFacts::at(&self.input, position);
-            let facts = RecordFacts { key, outer_labels: Some(&labels), arrival_ms: record.timestamp_ms, ..facts };
-            decode(record.value, hits, facts, self.records_to_sample > 0, &mut self.stages, scanner);
-            self.after_decoding(scanner, position);
+            || is_sampled(position, record.value.len())
+            || (has_open && self.stages.streams.may_own(record.value, key));
+        if is_selected || has_step {
+            let of_headers = (record.headers)();
+            // Only its key and its value would be kept.
+            let mut can_wait_as_step = key.is_some()
+                && of_headers.iter().next().is_none()
+                && !scanner.index.needs_every_line()
+                && (is_selected || !may_hold_many_lines(record.value));
+            if is_selected || !can_wait_as_step {
+                let labels = of_headers.or(record.key.map(labels_of_key).unwrap_or_default());
+                let (outer_labels, arrival_ms) = (Some(&labels), record.timestamp_ms);
+                let facts = RecordFacts {
+                    key,
+                    outer_labels,
+                    arrival_ms,
+                    can_wait_as_step,
+                    ..RecordFacts::at(&self.input, position)
+                };
+                can_wait_as_step &= decode(record.value, hits, facts, false, &mut self.stages, scanner);
+                self.after_decoding(scanner, position);
+            }
+            if let Some(key) = key.filter(|_| has_step && can_wait_as_step && record.offset >= self.replayed_to()) {
+                self.stages.steps.records.keep(key, record);
+                if self.stages.steps.records.is_full(self.history_budget_bytes) {
+                    self.decode_steps(scanner);
+                }
+            }
         }
         self.stages.past.history.keep(record.value, key, self.history_budget_bytes);
         if record.offset >= self.replayed_to() {
@@ -216,6 +256,19 @@ impl Detector {
         if has_open {
             self.close_older_than(scanner, MAX_SPAN_RECORDS);
         }
+    }
+
+    fn search_record(&mut self, Scanner { index, selector, .. }: &mut Scanner, value: &[u8]) {
+        let clean_bytes = if self.clean_end.index == index.id { self.clean_end.bytes } else { 0 };
+        let searched = index.overhang.bytes_to_search(value, self.stages.past.history.end_of_newest(clean_bytes));
+        let bytes = selector.find_hits(index, value, searched, &mut self.stages.steps.hits);
+        self.clean_end = CleanEnd { bytes, index: index.id };
+    }
+
+    /// Decodes the records that were only kept as possible steps. Call it before taking the events that go with a cursor.
+    pub fn decode_steps(&mut self, scanner: &mut Scanner) {
+        let facts = RecordFacts::at(&self.input, self.position());
+        Flow::new(facts, &mut self.stages, scanner).0.steps().decode_records(None, &[]);
     }
 
     /// Takes a runner's report on its tests, such as JUnit XML.
@@ -310,6 +363,7 @@ impl Detector {
 
     /// The input has ended, and so have its blocks.
     pub fn finish(&mut self, scanner: &mut Scanner) {
+        self.decode_steps(scanner);
         let end = self.position();
         let last = Position { line: end.line.and_then(|line| NonZeroU64::new(line.get() - 1)), ..end };
         while let Some((_, id)) = self.stages.streams.oldest() {
@@ -354,6 +408,7 @@ impl Detector {
 }
 
 /// Decodes a selected record into the later stages. `hits` are those of the selector's that lie in it.
+/// Returns whether they showed all of its text.
 fn decode(
     record: &[u8],
     hits: Range<usize>,
@@ -361,15 +416,17 @@ fn decode(
     is_sample: bool,
     stages: &mut Stages,
     scanner: &mut Scanner,
-) {
+) -> bool {
     let has_many_lines = may_hold_many_lines(record);
     let is_selected = !has_many_lines && scanner.selector.select_by_hits(&scanner.index, hits, &mut scanner.selection);
     let (mut flow, decoder) = Flow::new(RecordFacts { has_many_lines, length: record.len(), ..facts }, stages, scanner);
     (flow.is_selected, flow.is_sample) = (is_selected, is_sample);
     flow.shows_presence = is_sampled(facts.position, record.len());
     decoder.decode(record, &Envelope::default(), &mut flow);
+    let was_shown = flow.is_selected;
     flow.end();
     stages.past.history.end_record();
+    was_shown
 }
 
 fn may_hold_many_lines(record: &[u8]) -> bool {

@@ -12,6 +12,7 @@ use super::history::shown;
 use super::index::Index;
 use super::matching::{MAX_NAME_BYTES, Matching, Place};
 use super::origin::RecordFacts;
+use super::quiet::QuietMark;
 use super::retrospect::{Credit, KnownLines};
 use super::scanner::Scanner;
 use super::select::{Selection, Selector};
@@ -93,7 +94,7 @@ impl Sink for Flow<'_> {
             self.note_presence(envelope, line);
         }
         self.stages.steps.has_pods |= envelope.labels.pod.is_some();
-        if self.record.outer_labels.is_some() || !self.is_selected {
+        if !self.is_selected || !self.record.can_wait_as_step {
             self.steps().take_line(envelope, line);
         }
         if !self.is_selected {
@@ -394,6 +395,20 @@ impl<'a> Flow<'a> {
             }
             _ => {}
         }
+        // That a stream is scattered shows in its events, so then none is left out.
+        if matches!(&block.content, Content::Mark(_, mark) if mark.is_quiet())
+            && !block.truncated
+            && !self.may_be_scattered()
+        {
+            let time = self.surroundings().place(block.stamp, block.envelope_time).or(open.time);
+            if let Content::Mark(runner, mark) = block.content
+                && !self.is_replay()
+            {
+                let mark = QuietMark { mark, position: block.start, time };
+                self.stages.events.hold_quiet(id, runner, mark, || self.record.source(envelope));
+            }
+            return;
+        }
         for event in self.block_events(id, self.record.shown_labels(envelope), open, block, Some(envelope)) {
             self.emit(event);
         }
@@ -405,7 +420,7 @@ impl<'a> Flow<'a> {
     }
 
     fn match_line(&mut self, envelope: &Envelope<'_>, line: &Line<'_>, assembled: Assembled) {
-        let mut findings = self.findings(envelope, line);
+        let mut findings = if self.selection.matchers.is_empty() { Vec::new() } else { self.findings(envelope, line) };
         self.index.rules.find_by_level(line, &|| self.record.source(envelope), &mut findings);
         if let Some(baseline) = &self.settings.baseline {
             baseline.mark_errors(&mut findings);

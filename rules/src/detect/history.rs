@@ -108,9 +108,17 @@ impl History {
         self.new.bytes.extend_from_slice(&record[..record.len().min(MAX_BYTES + 1)]);
     }
 
+    /// The last `bytes` of the newest record, if it was kept whole.
+    pub fn end_of_newest(&self, bytes: usize) -> &[u8] {
+        let newest = self.new.records.last().map_or(&[][..], |(start, _)| &self.new.bytes[*start..]);
+        if newest.len() > MAX_BYTES { &[] } else { &newest[newest.len().saturating_sub(bytes)..] }
+    }
+
     pub fn keep_end_of(&mut self, chunk: &[u8]) {
         let end = &chunk[chunk.len().saturating_sub(MAX_BYTES + 1)..];
-        if self.tail.len() + end.len() > 2 * MAX_BYTES {
+        if end.len() > MAX_BYTES {
+            self.tail.clear();
+        } else if self.tail.len() + end.len() > 2 * MAX_BYTES {
             self.tail.drain(..self.tail.len() + end.len() - (MAX_BYTES + 1));
         }
         self.tail.extend_from_slice(end);

@@ -1,15 +1,20 @@
 //! The compiled part of the select stage: from each anchor to whatever needs it. Threads share it.
 
 use std::collections::BTreeMap;
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use flakewatch_parsers::{ENCODING_MARKS, Grammars, LEVEL_MARKS, block_anchors, step_anchors};
+use foldhash::quality::FixedState;
 
+use super::envelope_end::Overhang;
 use crate::ruleset::MatcherRef;
 use crate::sign::SignKind;
 use crate::{Prefilter, RuleSet};
 
 pub(super) struct Index {
+    /// Equal for equal anchors.
+    pub id: u64,
     pub rules: Arc<RuleSet>,
     /// One for each of the prefilter's literals.
     pub targets: Vec<Target>,
@@ -17,6 +22,7 @@ pub(super) struct Index {
     pub unanchored: Vec<MatcherRef>,
     /// Matchers that are tried only on the lines before a sign of failure.
     pub farewells: Vec<MatcherRef>,
+    pub overhang: Overhang,
 }
 
 /// What a literal in a record is a reason for.
@@ -59,8 +65,9 @@ impl Index {
             }
         }
         let (literals, targets): (Vec<_>, Vec<_>) = by_literal.into_iter().unzip();
-        let prefilter = Prefilter::new(literals);
-        (Index { rules, targets, unanchored, farewells }, prefilter)
+        let id = FixedState::default().hash_one(&literals);
+        let (overhang, prefilter) = (Overhang::of(&literals), Prefilter::new(literals));
+        (Index { id, rules, targets, unanchored, farewells, overhang }, prefilter)
     }
 
     pub fn needs_every_line(&self) -> bool {

@@ -76,7 +76,8 @@ impl Matching<'_> {
         if line.text.len() > MAX_BYTES_BEFORE_MATCH {
             let rules = findings.iter().filter_map(|finding| self.index.rules.get(&finding.rule));
             let anchors = rules.flat_map(|rule| rule.anchors.iter().flatten().flatten());
-            let first = anchors.filter_map(|anchor| line.text.find(&**anchor)).min();
+            let first =
+                anchors.filter_map(|anchor| memchr::memmem::find(line.text.as_bytes(), anchor.as_bytes())).min();
             if let Some(at) = first.filter(|&at| at > MAX_BYTES_BEFORE_MATCH) {
                 let start = self.redactor.clean(line.text, LONG_LINE_START_BYTES);
                 return format!("{start} {}", &line.text[at..line.text.floor_char_boundary(at + MAX_LINE_BYTES)]);

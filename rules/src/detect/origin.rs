@@ -151,6 +151,8 @@ pub(super) struct RecordFacts<'a> {
     /// When it was produced or read, if that was about when it was logged.
     pub arrival_ms: Option<i64>,
     pub has_many_lines: bool,
+    /// If it is a step, it will be found again when that is wanted.
+    pub can_wait_as_step: bool,
     /// The stream that its lines belong to, whatever they say.
     pub stream: Option<Id>,
 }
@@ -158,7 +160,18 @@ pub(super) struct RecordFacts<'a> {
 impl<'a> RecordFacts<'a> {
     pub fn at(input: &'a Input, position: Position) -> RecordFacts<'a> {
         let (before, length, key, outer_labels, arrival_ms, has_many_lines, stream) = Default::default();
-        RecordFacts { input, position, before, length, key, outer_labels, arrival_ms, has_many_lines, stream }
+        RecordFacts {
+            input,
+            position,
+            before,
+            length,
+            key,
+            outer_labels,
+            arrival_ms,
+            has_many_lines,
+            can_wait_as_step: input.is_file(),
+            stream,
+        }
     }
 
     /// Whether it is a Kafka record with no key, so that its stream may be spread over partitions.

@@ -34,7 +34,8 @@ impl Flow<'_> {
         let source = self.record.source(envelope);
         if !source.is_ci() {
             let time = self.surroundings().place(line.stamp(), envelope.time);
-            self.emit(Event { time, ..Event::new(self.record.stream_id(envelope), source, Kind::Presence) });
+            let event = Event::new(self.record.stream_id(envelope), source, Kind::Presence);
+            self.stages.events.push_presence(Event { time, unkeyed: self.may_be_scattered(), ..event });
         }
     }
 }

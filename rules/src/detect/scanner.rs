@@ -5,7 +5,7 @@ use std::sync::Arc;
 use flakewatch_parsers::Decoder;
 
 use super::index::Index;
-use super::select::{Selection, Selector};
+use super::select::{Hit, Selection, Selector};
 use super::settings::DetectorSettings;
 use crate::RuleSet;
 
@@ -22,6 +22,12 @@ pub struct Scanner {
     pub(super) late_decoder: Decoder,
 }
 
+/// Where the anchors are in a chunk of lines. It depends on no other chunk.
+pub struct Found {
+    pub(super) hits: Vec<Hit>,
+    pub(super) steps: Vec<usize>,
+}
+
 impl Scanner {
     pub fn new(rules: Arc<RuleSet>, settings: DetectorSettings) -> Scanner {
         let (index, prefilter) = Index::build(rules);
@@ -33,6 +39,12 @@ impl Scanner {
             late_decoder: settings.decoder(),
             settings: Arc::new(settings),
         }
+    }
+
+    pub fn search(&mut self, chunk: &[u8]) -> Found {
+        let mut steps = Vec::new();
+        self.selector.find_hits(&self.index, chunk, chunk.len(), &mut steps);
+        Found { hits: self.selector.hits.clone(), steps }
     }
 
     pub fn set_rules(&mut self, rules: Arc<RuleSet>) {

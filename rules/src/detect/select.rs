@@ -16,10 +16,10 @@ const MAX_HITS_REUSED: usize = 32;
 pub(super) struct Selector {
     prefilter: Prefilter,
     /// Where the literals are in the chunk or record at hand, in order.
-    hits: Vec<Hit>,
+    pub hits: Vec<Hit>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy)]
 pub(super) struct Hit {
     pub start: usize,
     literal: usize,
@@ -54,12 +54,15 @@ impl Selector {
         Selector { prefilter, hits: Vec::new() }
     }
 
-    /// Finds the reasons to decode a line of `raw`, and notes in `steps` where it may hold those.
-    pub fn find_hits(&mut self, index: &Index, raw: &[u8], steps: &mut Vec<usize>) {
+    /// Finds the reasons to decode a line of `raw`, and notes in `steps` where it may hold those. Only the first `searched`
+    /// bytes may hold an anchor. Returns how many bytes at the end of `raw` hold none.
+    pub fn find_hits(&mut self, index: &Index, raw: &[u8], searched: usize, steps: &mut Vec<usize>) -> usize {
         self.hits.clear();
         steps.clear();
-        self.prefilter.find(raw, |literal, start| {
+        let mut clean_from = 0;
+        self.prefilter.find(&raw[..searched], |literal, start| {
             let target = &index.targets[literal];
+            clean_from = clean_from.max(start + 1);
             if target.is_step {
                 steps.push(start);
             }
@@ -75,12 +78,10 @@ impl Selector {
                 self.hits.push(Hit { start, literal });
             }
         });
-        self.hits.sort_unstable();
-        steps.sort_unstable();
-    }
-
-    pub fn hits(&self) -> &[Hit] {
-        &self.hits
+        // They come as runs that are nearly in order, which this sort merges.
+        self.hits.sort_by_key(|hit| hit.start);
+        steps.sort();
+        raw.len() - clean_from
     }
 
     /// Selects for a record's one line by the record's `hits`. Returns false if they do not show all of that line.

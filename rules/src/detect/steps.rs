@@ -1,17 +1,21 @@
 //! The last step of each stream's running test, which its failure will name.
 //!
-//! Steps are common and nearly all belong to tests that pass. So in a file a step's line is only noted by its position.
-//! The end of its test discards it, and only a failure or the end of the chunk makes it worth decoding.
+//! Steps are common and nearly all belong to tests that pass. So a step's line is only noted: in a file by its
+//! position, on Kafka by a copy. The end of its test discards it, and only a failure or the end of the chunk or batch
+//! makes it worth decoding.
 
 use std::collections::BTreeMap;
 
-use flakewatch_parsers::{Decoder, Envelope, Line, Sink, StepLine, step_in};
+use flakewatch_parsers::{Decoder, Envelope, Line, Position, Sink, StepLine, step_in};
+use memchr::memmem::Finder;
 
-use super::origin::RecordFacts;
+use super::origin::{Key, RecordFacts, labels_of_key};
+use super::step_records::StepRecords;
 use crate::event::{Kind, Steps};
 use crate::{Event, Id, Redactor, Source};
 
 const MAX_STEP_BYTES: usize = 2048;
+const STREAMS_AT_LEISURE: usize = 64;
 
 #[derive(Default)]
 pub(super) struct PendingSteps {
@@ -19,6 +23,7 @@ pub(super) struct PendingSteps {
     pub hits: Vec<usize>,
     /// How many of those have been decoded or discarded.
     done: usize,
+    pub records: StepRecords,
     /// What has been decoded and not sent on yet.
     unsent: BTreeMap<Id, (Source, Steps)>,
     /// The file holds the records of pods, and so perhaps of several.
@@ -48,8 +53,9 @@ impl PendingSteps {
         std::mem::take(&mut self.unsent).into_iter().map(|(id, (source, steps))| event_of(id, source, steps, redactor))
     }
 
+    /// Nobody waits for steps, so they count only once they are many.
     pub fn pending_events(&self) -> usize {
-        self.unsent.len()
+        self.unsent.len().saturating_sub(STREAMS_AT_LEISURE)
     }
 
     pub fn forget_hits(&mut self) {
@@ -67,12 +73,13 @@ impl PendingSteps {
 }
 
 /// Whether `name` is in `record`, and not as part of a longer name.
-fn names(record: &[u8], name: &str) -> bool {
+fn names(record: &[u8], name: &Finder<'_>) -> bool {
     let is_name_byte = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'-';
     let is_whole = |at: usize| {
-        !record[..at].last().is_some_and(is_name_byte) && !record.get(at + name.len()).is_some_and(is_name_byte)
+        !record[..at].last().is_some_and(is_name_byte)
+            && !record.get(at + name.needle().len()).is_some_and(is_name_byte)
     };
-    memchr::memmem::find_iter(record, name.as_bytes()).any(is_whole)
+    name.find_iter(record).any(is_whole)
 }
 
 impl StepReading<'_> {
@@ -91,8 +98,11 @@ impl StepReading<'_> {
 
     /// The stream's test is over.
     pub fn discard(&mut self, id: Id, envelope: &Envelope<'_>) {
-        let may_be_of_others = envelope.labels.pod.is_some() || envelope.substream.is_some() || self.steps.has_pods;
-        if may_be_of_others {
+        if self.record.key.is_some() {
+            let names = [envelope.labels.pod, envelope.labels.container].into_iter().flatten().map(Finder::new);
+            let is_of_pod = envelope.labels.pod.is_some() && envelope.substream.is_none();
+            self.decode_records(self.record.key, &Vec::from_iter(names.filter(|_| is_of_pod)));
+        } else if envelope.labels.pod.is_some() || envelope.substream.is_some() || self.steps.has_pods {
             self.decode_noted(envelope.labels.pod.filter(|_| envelope.substream.is_none()));
         } else {
             self.steps.discard_hits_before(self.record.before.len());
@@ -110,7 +120,10 @@ impl StepReading<'_> {
 
     /// Decodes the steps that were noted before the record at hand, but for those of `unwanted_pod`.
     pub fn decode_noted(&mut self, unwanted_pod: Option<&str>) {
-        let (chunk, mut decoded_to) = (self.record.before, 0);
+        if self.record.key.is_some() {
+            return self.decode_records(self.record.key, &[]);
+        }
+        let (chunk, mut decoded_to, unwanted_pod) = (self.record.before, 0, unwanted_pod.map(Finder::new));
         while let Some(hit) = self.steps.next_hit_before(chunk.len()) {
             self.steps.done += 1;
             let offset = self.record.position.offset - (chunk.len() - hit) as u64;
@@ -119,9 +132,24 @@ impl StepReading<'_> {
             }
             decoded_to = memchr::memchr(b'\n', &chunk[hit..]).map_or(chunk.len(), |end| hit + end);
             let noted = &chunk[memchr::memrchr(b'\n', &chunk[..hit]).map_or(0, |end| end + 1)..decoded_to];
-            if !unwanted_pod.is_some_and(|pod| names(noted, pod)) {
+            if !unwanted_pod.as_ref().is_some_and(|pod| names(noted, pod)) {
                 let mut sink = StepSink { steps: self.steps, record: self.record, redactor: self.redactor };
                 self.decoder.decode(noted, &Envelope::default(), &mut sink);
+            }
+        }
+    }
+
+    /// Decodes the records that were kept of `key`, or else all, but for those that hold every one of some `unwanted` names.
+    pub fn decode_records(&mut self, key: Option<Key>, unwanted: &[Finder<'_>]) {
+        for kept in self.steps.records.take(key) {
+            if unwanted.is_empty() || !unwanted.iter().all(|name| names(kept.value(), name)) {
+                let (facts, labels) = (
+                    RecordFacts::at(self.record.input, Position::in_partition(kept.offset)),
+                    labels_of_key(kept.key_bytes()),
+                );
+                let record = &RecordFacts { key: Some(kept.key), outer_labels: Some(&labels), ..facts };
+                let mut sink = StepSink { steps: self.steps, record, redactor: self.redactor };
+                self.decoder.decode(kept.value(), &Envelope::default(), &mut sink);
             }
         }
     }

@@ -132,6 +132,17 @@ impl Matcher {
         names
     }
 
+    /// Turns most lines away before anything is prepared for a match. Looking for a regex's captures would allocate.
+    #[inline]
+    pub fn may_fit(&self, line: &Line<'_>, block: Option<&BlockView<'_>>) -> bool {
+        match (&self.form, block) {
+            (Form::Regex(regex), None) => regex.is_match(line.text),
+            (Form::Block { kinds, .. }, Some(block)) => kinds.contains(&block.kind),
+            (Form::Level | Form::Pattern(_), None) => true,
+            _ => false,
+        }
+    }
+
     /// The first match whose fields `finish` accepts. For a block, `line` is its message.
     pub fn find(
         &self,
@@ -154,17 +165,9 @@ impl Matcher {
         match (&self.form, block) {
             (Form::Level, None) => accept(&mut std::iter::empty()),
             (Form::Pattern(pattern), None) => pattern.find(line, |captures| accept(&mut captures.iter().copied())),
-            // Looking for captures allocates, even where there is no match.
-            (Form::Regex(regex), None) if regex.is_match(line.text) => {
-                regex.captures_iter(line.text).take(64).find_map(|found| {
-                    accept(
-                        &mut regex
-                            .capture_names()
-                            .flatten()
-                            .filter_map(|name| Some((name, found.name(name)?.as_str()))),
-                    )
-                })
-            }
+            (Form::Regex(regex), None) => regex.captures_iter(line.text).take(64).find_map(|found| {
+                accept(&mut regex.capture_names().flatten().filter_map(|name| Some((name, found.name(name)?.as_str()))))
+            }),
             (Form::Block { kinds, messages, frames }, Some(block)) if kinds.contains(&block.kind) => {
                 let is_in_trace = |text: &String| {
                     block.frames.iter().any(|frame| frame.function.contains(text) || frame.file.contains(text))

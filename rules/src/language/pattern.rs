@@ -99,9 +99,17 @@ impl Pattern {
         };
         let is_at_start = matches!(self.parts[0], Part::Hole(_, Hole::Start));
         let Some(sought @ (pivot, _)) = &self.pivot else {
-            let starts = if is_at_start { search.line.starts() } else { Vec::new() };
-            let anywhere = if is_at_start { 0..0 } else { 0..text.len() + 1 };
-            return starts.into_iter().chain(anywhere).find_map(|start| attempt(search, start));
+            return match &self.parts[0] {
+                Part::Hole(_, Hole::Start) => search.line.starts().into_iter().find_map(|start| attempt(search, start)),
+                // One byte turns most offsets away.
+                Part::Hole(_, Hole::OneOf(choices)) if choices.iter().all(|choice| !choice.is_empty()) => {
+                    let mut is_first = [false; 256];
+                    choices.iter().for_each(|choice| is_first[usize::from(choice.as_bytes()[0])] = true);
+                    let mut starts = text.bytes().zip(0..).filter(|(byte, _)| is_first[usize::from(*byte)]);
+                    starts.find_map(|(_, start)| attempt(search, start))
+                }
+                _ => (0..=text.len()).find_map(|start| attempt(search, start)),
+            };
         };
         let finder = self.finder(sought)?;
         if is_at_start {
@@ -129,7 +137,6 @@ impl Pattern {
             && match self.parts.first() {
                 Some(Part::Hole(_, Hole::Word)) => before.is_none_or(|byte| !is_word_byte(byte)),
                 Some(Part::Hole(_, Hole::Int | Hole::Duration)) => before.is_none_or(|byte| !byte.is_ascii_digit()),
-                // With no literal to seek, every offset comes here, and one byte turns most away.
                 Some(Part::Hole(_, Hole::OneOf(choices))) => {
                     let next = text.as_bytes().get(start);
                     choices.iter().any(|choice| choice.is_empty() || choice.as_bytes().first() == next)
@@ -234,7 +241,7 @@ impl<'a> Search<'a> {
         let window = &text[..text.len().min(at + most + next.len())];
         let mut from = at + least;
         while let Some(end) =
-            window.get(from..).and_then(|rest| memmem::find(rest, next.as_bytes())).map(|found| from + found)
+            window.get(from..).and_then(|rest| find_nearby(rest, next.as_bytes())).map(|found| from + found)
         {
             if self.fill(index, at..end, 0) {
                 return true;
@@ -278,8 +285,19 @@ impl<'a> Search<'a> {
     }
 }
 
+/// Building a searcher takes longer than going through a word.
+fn find_nearby(text: &[u8], literal: &[u8]) -> Option<usize> {
+    const SHORT_BYTES: usize = 96;
+    match literal.first() {
+        Some(&first) if text.len() <= SHORT_BYTES + literal.len() => {
+            memchr::memchr_iter(first, text).find(|&at| text[at..].starts_with(literal))
+        }
+        _ => memmem::find(text, literal),
+    }
+}
+
 fn is_word_byte(byte: u8) -> bool {
-    !byte.is_ascii_whitespace() && !QUOTES.contains(&char::from(byte))
+    !byte.is_ascii_whitespace() && !matches!(byte, b'"' | b'\'' | b'`')
 }
 
 /// A Go duration, in milliseconds.

@@ -30,7 +30,11 @@ impl Filter {
         is_x86_feature_detected!("avx2").then(|| {
             short.sort_by_key(|&index| literals[index].len());
             let taken = short.drain(..short.len().min(nibbles::MAX_LITERALS)).collect();
-            Filter { nibbles: Nibbles::new(literals, taken), candidates: Box::new([0; BATCH]), places: Box::new([[0; PLACES]; 2]) }
+            Filter {
+                nibbles: Nibbles::new(literals, taken),
+                candidates: Box::new([0; BATCH]),
+                places: Box::new([[0; PLACES]; 2]),
+            }
         })
     }
 

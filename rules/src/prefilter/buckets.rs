@@ -99,7 +99,8 @@ impl<'a> Buckets<'a> {
                 + new_low * place.gains[0][low]
                 + new_high * place.gains[1][high]
                 + new_low * new_high * self.model.shares[usize::from(byte)];
-            words_after &= (place.words[0] | self.words_with[at][0][low]) & (place.words[1] | self.words_with[at][1][high]);
+            words_after &=
+                (place.words[0] | self.words_with[at][0][low]) & (place.words[1] | self.words_with[at][1][high]);
         }
         let (mut added, mut words) = (after - before, words_after & !words_before);
         while words != 0 {

@@ -9,11 +9,13 @@
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod buckets;
+mod caseless;
 mod grams;
 #[cfg(target_arch = "x86_64")]
 mod nibbles;
 mod short;
 
+pub(crate) use caseless::CaselessWords;
 use grams::Grams;
 pub(crate) use grams::LONG_ANCHOR_BYTES;
 use short::Short;

@@ -59,7 +59,7 @@ pub(super) fn find(text: &[u8], hold_secret: impl Fn(&[u8]) -> bool, spans: &mut
         let starts_word = skipped == 0 || !text[at - 1].is_ascii_alphanumeric();
         let rest = &text[at..];
         let mut length = rest.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
-        let may_spell = |byte: &u8| byte.is_ascii_hexdigit() || b"x, :[".contains(byte);
+        let may_spell = |byte: &u8| byte.is_ascii_hexdigit() || matches!(byte, b'x' | b',' | b' ' | b':' | b'[');
         if starts_word && rest.get(..MIN_BYTES).is_some_and(|start| start.iter().all(may_spell)) {
             for (bytes, end) in [read_list(rest, 10), read_list(rest, 16), read_hex(rest)] {
                 if bytes.len() >= MIN_BYTES {

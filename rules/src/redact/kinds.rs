@@ -4,8 +4,9 @@
 
 use std::sync::{LazyLock, OnceLock};
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use regex::bytes::{Regex, RegexBuilder};
+
+use crate::prefilter::CaselessWords;
 
 struct Kind {
     /// The regex cannot match without one of these, in any case. `|` separates them.
@@ -108,12 +109,10 @@ const KINDS: &[Kind] = &[
 ];
 
 /// Every kind's words, and the kind of each.
-static WORDS: LazyLock<(AhoCorasick, Vec<usize>)> = LazyLock::new(|| {
+static WORDS: LazyLock<(CaselessWords, Vec<usize>)> = LazyLock::new(|| {
     let words = KINDS.iter().zip(0..).flat_map(|(kind, index)| kind.words.split('|').map(move |word| (word, index)));
     let (words, kinds): (Vec<_>, Vec<_>) = words.unzip();
-    let mut builder = AhoCorasick::builder();
-    builder.kind(Some(AhoCorasickKind::DFA)).ascii_case_insensitive(true);
-    (builder.build(words).expect("a few short words"), kinds)
+    (CaselessWords::new(words), kinds)
 });
 
 static REGEXES: [OnceLock<Regex>; KINDS.len()] = [const { OnceLock::new() }; KINDS.len()];
@@ -122,9 +121,7 @@ static REGEXES: [OnceLock<Regex>; KINDS.len()] = [const { OnceLock::new() }; KIN
 pub(super) fn possible_in<'a>(text: &[u8]) -> impl Iterator<Item = &'a Regex> {
     let (words, kind_of_word) = &*WORDS;
     let mut is_possible = [false; KINDS.len()];
-    if words.is_match(text) {
-        words.find_overlapping_iter(text).for_each(|word| is_possible[kind_of_word[word.pattern().as_usize()]] = true);
-    }
+    words.find(text, |word, _| is_possible[kind_of_word[word]] = true);
     let compile = |kind: usize| RegexBuilder::new(KINDS[kind].regex).unicode(false).build().expect("a tested regex");
     (0..KINDS.len()).filter(move |&kind| is_possible[kind]).map(move |kind| REGEXES[kind].get_or_init(|| compile(kind)))
 }

@@ -7,46 +7,44 @@ use std::cell::OnceCell;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
-
 use super::extent::{self, Quote};
 use super::joint::Joint;
 use super::manifest::SecretDocuments;
 use super::names::{self, Name};
 use super::page::{PEEK, Page, Row, is_blank};
 use super::{bytes, joint};
+use crate::prefilter::CaselessWords;
 
 /// The type of a Secret's data. Little else has it, so it stands for a name when that is printed alone.
 const DATA_TYPES: [&str; 2] = ["map[string][]uint8", "map[string][]byte"];
 const MAX_NAME_BYTES: usize = 96;
 
-static WORDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    let words = DATA_TYPES.iter().chain(names::WORDS);
-    AhoCorasick::builder().ascii_case_insensitive(true).build(words).expect("a few short words")
-});
+static WORDS: LazyLock<CaselessWords> =
+    LazyLock::new(|| CaselessWords::new(DATA_TYPES.iter().chain(names::WORDS).copied()));
 
 pub(super) fn find(text: &[u8], spans: &mut Vec<Range<usize>>) {
-    let mut words = WORDS.find_iter(text).peekable();
-    if words.peek().is_none() {
+    let mut words = Vec::new();
+    WORDS.find(text, |index, place| words.push((place, index)));
+    if words.is_empty() {
         return;
     }
+    words.sort_unstable_by_key(|(place, _)| place.start);
     let page = Page::new(text);
     let mut search = Search { page: &page, spans, masked_to: 0, secret_documents: OnceCell::new() };
     let mut name_end = 0;
-    for word in words {
+    for (word, index) in words {
         // A name near the end of what is masked may have its value beyond it.
-        if word.start() < name_end || word.end() + PEEK < search.masked_to {
+        if word.start < name_end || word.end + PEEK < search.masked_to {
             continue;
         }
-        if word.pattern().as_usize() < DATA_TYPES.len() {
-            search.after_data_type(word.range());
+        if index < DATA_TYPES.len() {
+            search.after_data_type(word);
             continue;
         }
         let is_in_name = |byte: u8| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte);
-        name_end = word.end() + page.layout[word.end()..].iter().take_while(|&&byte| is_in_name(byte)).count();
-        let before =
-            page.layout[..word.start()].iter().rev().take(MAX_NAME_BYTES).take_while(|&&byte| is_in_name(byte));
-        search.after_name((word.start() - before.count()).max(name_end.saturating_sub(MAX_NAME_BYTES))..name_end);
+        name_end = word.end + page.layout[word.end..].iter().take_while(|&&byte| is_in_name(byte)).count();
+        let before = page.layout[..word.start].iter().rev().take(MAX_NAME_BYTES).take_while(|&&byte| is_in_name(byte));
+        search.after_name((word.start - before.count()).max(name_end.saturating_sub(MAX_NAME_BYTES))..name_end);
     }
     search.dump_rows();
 }

@@ -67,7 +67,9 @@ impl StoredFormat {
         migrate: fn(&mut Value) -> Option<()>,
     ) -> Result<T, FormatError> {
         let corrupt = |error: serde_json::Error| self.corrupt(error.to_string());
-        let (found, read) = match serde_json::from_slice::<Versioned<T>>(bytes) {
+        // Checked at once, which is faster than string by string.
+        let text = str::from_utf8(bytes).map_err(|error| self.corrupt(error.to_string()))?;
+        let (found, read) = match serde_json::from_str::<Versioned<T>>(text) {
             Ok(Versioned { version, data }) => (version, Ok(data)),
             Err(error) => {
                 (serde_json::from_slice::<Versioned<IgnoredAny>>(bytes).map_err(corrupt)?.version, Err(error))

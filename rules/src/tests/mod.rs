@@ -10,6 +10,7 @@ mod live;
 mod pack;
 mod pressure;
 mod properties;
+mod quiet_specs;
 mod run_records;
 mod runners;
 mod scatter;
@@ -34,6 +35,10 @@ pub fn seeded(cases: u32) -> Config {
 }
 
 static PACK: LazyLock<Arc<RuleSet>> = LazyLock::new(|| with_rules(""));
+
+/// The pack with no shortcuts: every line is decoded and shown to every matcher.
+static PLAIN: LazyLock<Arc<RuleSet>> =
+    LazyLock::new(|| Arc::new(RuleSet::load(&RuleChanges::default()).unwrap().without_anchors()));
 
 /// The pack, and the rules in `yaml`.
 fn with_rules(yaml: &str) -> Arc<RuleSet> {
@@ -180,6 +185,7 @@ impl Live {
     fn wait(&mut self, ms: i64) {
         self.now_ms += ms;
         self.detector.tick(&mut self.scanner, self.now_ms, true);
+        self.detector.decode_steps(&mut self.scanner);
         let events = self.detector.take_events();
         self.correlate(events, Some(self.now_ms));
     }

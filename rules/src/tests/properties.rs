@@ -21,10 +21,7 @@ static EXAMPLES: LazyLock<Vec<String>> = LazyLock::new(|| {
         .collect()
 });
 
-static PLAIN: LazyLock<Arc<RuleSet>> =
-    LazyLock::new(|| Arc::new(RuleSet::load(&RuleChanges::default()).unwrap().without_anchors()));
-
-fn log() -> impl Strategy<Value = String> {
+pub(super) fn log() -> impl Strategy<Value = String> {
     let piece = (prop::sample::select(&EXAMPLES[..]), 0..40usize);
     let pieces = prop::collection::vec(
         piece.prop_map(|(log, quiet)| "all is well\n".repeat(quiet.saturating_sub(25)) + &log),
@@ -92,7 +89,7 @@ fn outcome<'a>(alerts: impl IntoIterator<Item = &'a Alert>) -> Vec<String> {
 }
 
 /// The events of `queues`, each in its order, merged as `turns` say.
-fn interleave<T>(queues: Vec<Vec<T>>, turns: &[usize]) -> Vec<T> {
+pub(super) fn interleave<T>(queues: Vec<Vec<T>>, turns: &[usize]) -> Vec<T> {
     let mut queues: Vec<_> = queues.into_iter().map(Vec::into_iter).collect();
     let count = queues.len();
     let mut merged: Vec<T> = turns.iter().filter_map(|turn| queues[turn % count].next()).collect();
@@ -185,6 +182,7 @@ proptest! {
             for (offset, record) in records.iter().enumerate() {
                 push_record(&mut detector, &mut scanner, record, Some(b"key"), offset as u64);
                 if offset % interval == interval - 1 {
+                    detector.decode_steps(&mut scanner);
                     all.extend(detector.take_events());
                     counted += detector.take_tally().records;
                     let cursor = Cursor::decode(&detector.cursor().unwrap().encode()).unwrap();

@@ -44,6 +44,10 @@ pub(super) fn mark(text: &str) -> Option<Mark> {
     if timeline_failure(message).is_some() || text[..text.len() - message.len()].ends_with(": FAIL: ") {
         return Some(Mark::TestFailing);
     }
+    // Most lines end here, before the searchers below are built.
+    if !text.starts_with(['[', 'T']) && !text.contains('!') && !text.contains("Running Suite: ") {
+        return None;
+    }
     if let Some((_, name)) = text.split_once("Running Suite: ").filter(|(before, _)| !before.contains(['"', '\''])) {
         let name = name.rsplit_once(" - ").map_or(name, |(name, _)| name);
         return Some(Mark::SuiteStarted(name.to_owned()));

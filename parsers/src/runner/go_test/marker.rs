@@ -57,7 +57,9 @@ impl<'a> Marker<'a> {
             return Some((&text[..start], marker));
         }
         // Every match of a rule comes here, and searching backwards is slow.
-        if !(text.contains("--- ") || text.contains("=== ") || text.contains('\t')) {
+        let may_open =
+            |at: usize| matches!(text.as_bytes()[at..], [b'\t', ..] | [b'-', b'-', b'-', ..] | [b'=', b'=', b'=', ..]);
+        if !memchr::memchr3_iter(b'-', b'=', b'\t', text.as_bytes()).any(may_open) {
             return None;
         }
         // Further into a line, only the exact form counts.
