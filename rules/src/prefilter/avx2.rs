@@ -1,115 +1,35 @@
-//! Both filters in one pass, 32 bytes at a time. The `unsafe` is two loads, a gather, and the call.
+//! The vector filter's pass, 32 bytes at a time.
 #![expect(unsafe_code)]
 
 use std::arch::x86_64::*;
 
-use super::Literals;
-use super::grams::{BIT_FIELDS, FACTORS, Grams, STRIDE};
-use super::nibbles::{self, BANKS, Nibbles, WIDTH};
+use super::grams::{BIT_FIELDS, FACTORS, STRIDE};
+use super::nibbles::{BANKS, Nibbles, WIDTH};
+use super::vector::{BATCH, Steps};
 
-const STEP: usize = 32;
+pub(super) const STEP: usize = 32;
 /// What one step reads: a gram that starts in its last four bytes goes on for four more.
 const REACH: usize = STEP + STRIDE;
-/// Steps taken before their candidates are confirmed.
-const BATCH: usize = 128;
-const PLACES: usize = BATCH * STEP;
 
 /// Exists only where the processor has AVX2.
-#[derive(Clone)]
-pub(super) struct Filter {
-    nibbles: Nibbles,
-    /// For each step with a candidate: the step, a bit for each of its grams, and a bit for each of its bytes.
-    candidates: Box<[u64; BATCH]>,
-    /// Room for two lists of places in the text.
-    places: Box<[[usize; PLACES]; 2]>,
-}
+#[derive(Clone, Copy)]
+pub(super) struct Pass(());
 
-impl Filter {
-    /// Takes over as many of the literals in `short` as it can, the shortest first.
-    pub fn new(literals: &Literals, short: &mut Vec<usize>) -> Option<Filter> {
-        is_x86_feature_detected!("avx2").then(|| {
-            short.sort_by_key(|&index| literals[index].len());
-            let taken = short.drain(..short.len().min(nibbles::MAX_LITERALS)).collect();
-            Filter {
-                nibbles: Nibbles::new(literals, taken),
-                candidates: Box::new([0; BATCH]),
-                places: Box::new([[0; PLACES]; 2]),
-            }
-        })
+impl Pass {
+    pub fn detect() -> Option<Pass> {
+        is_x86_feature_detected!("avx2").then_some(Pass(()))
     }
 
-    pub fn find(&mut self, long: &mut Grams, literals: &Literals, text: &[u8], found: &mut impl FnMut(usize, usize)) {
-        for start in (0..text.len()).step_by(BATCH * STEP) {
-            // SAFETY: a `Filter` is made only after AVX2 has been detected.
-            let count = unsafe { collect(&text[start..], long.filter(), &self.nibbles, &mut self.candidates) };
-            if count > 0 {
-                self.confirm_short(text, start, count, found);
-                self.confirm_long(long, literals, text, start, count, found);
-            }
-        }
-        long.move_windows(literals);
-        self.nibbles.adapt(literals, text);
-    }
-
-    /// Each pass leaves fewer candidates, and only the last has a branch for each that is hard to predict.
+    /// Notes the candidates in the first [`BATCH`] bytes of `text`. Returns how many steps have short and long ones.
     #[inline]
-    fn confirm_short(&mut self, text: &[u8], start: usize, count: usize, found: &mut impl FnMut(usize, usize)) {
-        let [all, likely] = &mut *self.places;
-        let all = spread(&self.candidates[..count], |candidate| candidate as u32, start, 1, all);
-        let mut kept = 0;
-        for &at in all {
-            likely[kept % PLACES] = at;
-            kept += usize::from(self.nibbles.may_be_at(text, at));
-        }
-        let hits = likely[..kept].iter().filter(|&&at| self.nibbles.confirm(text, at, found)).count();
-        self.nibbles.note_candidates(text, all, all.len() - hits);
-    }
-
-    #[inline]
-    fn confirm_long(
-        &mut self,
-        long: &mut Grams,
-        literals: &Literals,
-        text: &[u8],
-        start: usize,
-        count: usize,
-        found: &mut impl FnMut(usize, usize),
-    ) {
-        let of_grams = |candidate| u32::from((candidate >> STEP) as u8);
-        for &at in spread(&self.candidates[..count], of_grams, start, STRIDE, &mut self.places[0]) {
-            long.confirm(literals, text, at, found);
-        }
+    pub fn run(self, text: &[u8], filter: &[u32], nibbles: &Nibbles, steps: &mut [Steps; 2]) -> [usize; 2] {
+        // SAFETY: a `Pass` is made only after AVX2 has been detected.
+        unsafe { run(text, filter, nibbles, steps) }
     }
 }
 
-/// The places in the text that the candidates' `bits` stand for, each of which is worth `stride` bytes.
-#[inline]
-fn spread<'a>(
-    candidates: &[u64],
-    bits: impl Fn(u64) -> u32,
-    start: usize,
-    stride: usize,
-    places: &'a mut [usize; PLACES],
-) -> &'a [usize] {
-    let mut count = 0;
-    for &candidate in candidates {
-        let (step, mut bits) = (start + (candidate >> 40) as usize * STEP, bits(candidate));
-        // Most steps have one bit or none, so the first is written whether or not it is there.
-        loop {
-            places[count % PLACES] = step + bits.trailing_zeros() as usize * stride;
-            count += usize::from(bits != 0);
-            bits &= bits.wrapping_sub(1);
-            if bits == 0 {
-                break;
-            }
-        }
-    }
-    &places[..count]
-}
-
-/// Notes the candidates of the first [`BATCH`] steps of `text`, with no branch to mispredict. Returns how many steps have any.
 #[target_feature(enable = "avx2")]
-fn collect(text: &[u8], filter: &[u32], nibbles: &Nibbles, candidates: &mut [u64; BATCH]) -> usize {
+fn run(text: &[u8], filter: &[u32], nibbles: &Nibbles, [short, long]: &mut [Steps; 2]) -> [usize; 2] {
     assert!(filter.len().is_power_of_two() && (2..1 << 31).contains(&filter.len()));
     let word_shift = _mm_cvtsi32_si128(32 - filter.len().trailing_zeros() as i32);
     let mut tables = [[[_mm256_setzero_si256(); 2]; WIDTH]; BANKS];
@@ -153,23 +73,23 @@ fn collect(text: &[u8], filter: &[u32], nibbles: &Nibbles, candidates: &mut [u64
         let buckets = _mm256_or_si256(banks[0], banks[1]);
         let of_bytes = !(_mm256_movemask_epi8(_mm256_cmpeq_epi8(buckets, _mm256_setzero_si256())) as u32);
 
-        of_grams << STEP | u64::from(of_bytes)
+        (u64::from(of_bytes), of_grams)
     };
-    let steps = text.len().div_ceil(STEP).min(BATCH);
+    let steps = text.len().div_ceil(STEP).min(BATCH / STEP);
     // The last steps of a text read past its end, so they are taken from a copy.
     let whole_steps = steps.min(text.len().saturating_sub(STRIDE) / STEP);
     let mut padded = [0; STEP + REACH];
     if whole_steps < steps {
         padded[..text.len() - whole_steps * STEP].copy_from_slice(&text[whole_steps * STEP..]);
     }
-    let (mut step, mut count) = (0, 0);
+    let (mut step, mut of_short, mut of_long) = (0, 0, 0);
     for (mut rest, end) in [(text, whole_steps), (&padded[..], steps)] {
         while let Some(bytes) = rest.first_chunk().filter(|_| step < end) {
-            let bits = filter_step(bytes);
-            candidates[count % BATCH] = (step as u64) << 40 | bits;
-            count += usize::from(bits != 0);
+            let (of_bytes, of_grams) = filter_step(bytes);
+            short.note(&mut of_short, step * STEP, of_bytes);
+            long.note(&mut of_long, step * STEP, of_grams);
             (step, rest) = (step + 1, &rest[STEP..]);
         }
     }
-    count
+    [of_short, of_long]
 }

@@ -63,8 +63,8 @@ impl<'a> Buckets<'a> {
         Buckets { places: Default::default(), model, words_with }
     }
 
-    /// Puts four bytes of `literal` into a bucket, and returns where in it they start.
-    pub fn add(&mut self, literal: &[u8]) -> usize {
+    /// Puts four bytes of `literal` into a bucket, and returns which, and where in the literal they start.
+    pub fn add(&mut self, literal: &[u8]) -> (usize, usize) {
         let mut best = (f32::INFINITY, 0, 0);
         for skipped in 0..=literal.len().saturating_sub(WIDTH) {
             for bucket in 0..BUCKETS {
@@ -81,7 +81,7 @@ impl<'a> Buckets<'a> {
                 None => (0..16).for_each(|half| self.accept(bucket, at, [half; 2])),
             }
         }
-        skipped
+        (bucket, skipped)
     }
 
     /// The share of positions that `bucket` would let through with `piece`, and does not now.

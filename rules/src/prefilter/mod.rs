@@ -2,11 +2,13 @@
 //!
 //! aho-corasick's SIMD searcher takes at most 64 literals, and its automaton looks
 //! at every byte. So long literals are found by [`grams`], which look at every
-//! fourth position, and only short ones by the other means. With AVX2 one pass
-//! filters for both, using [`nibbles`] for the short ones.
+//! fourth position, and only short ones by the other means. With AVX2 or AVX-512
+//! one pass filters for both, using [`nibbles`] for the short ones.
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 #[cfg(target_arch = "x86_64")]
 mod buckets;
 mod caseless;
@@ -14,6 +16,8 @@ mod grams;
 #[cfg(target_arch = "x86_64")]
 mod nibbles;
 mod short;
+#[cfg(target_arch = "x86_64")]
+mod vector;
 
 pub(crate) use caseless::CaselessWords;
 use grams::Grams;
@@ -22,6 +26,15 @@ use short::Short;
 
 type Literals = [Box<[u8]>];
 
+/// Tests hold the search to narrower instructions than the processor has.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+#[cfg_attr(not(test), allow(dead_code))]
+enum Instructions {
+    Portable,
+    Avx2,
+    Avx512,
+}
+
 #[derive(Clone)]
 pub struct Prefilter {
     literals: Vec<Box<[u8]>>,
@@ -29,22 +42,22 @@ pub struct Prefilter {
     /// The short literals that `vector` does not seek.
     short: Option<Short>,
     #[cfg(target_arch = "x86_64")]
-    vector: Option<avx2::Filter>,
+    vector: Option<vector::Filter>,
 }
 
 impl Prefilter {
     pub fn new<L: AsRef<[u8]>>(literals: impl IntoIterator<Item = L>) -> Prefilter {
-        Prefilter::build(literals.into_iter().map(|literal| literal.as_ref().into()).collect(), true)
+        Prefilter::build(literals.into_iter().map(|literal| literal.as_ref().into()).collect(), Instructions::Avx512)
     }
 
     #[cfg_attr(not(target_arch = "x86_64"), expect(unused_mut, unused_variables))]
-    fn build(literals: Vec<Box<[u8]>>, may_use_avx2: bool) -> Prefilter {
+    fn build(literals: Vec<Box<[u8]>>, widest: Instructions) -> Prefilter {
         let usable = (0..literals.len()).filter(|&index| !literals[index].is_empty());
         let (long, mut short): (Vec<_>, Vec<_>) = usable.partition(|&index| literals[index].len() >= LONG_ANCHOR_BYTES);
         Prefilter {
             long: Grams::new(&literals, long),
             #[cfg(target_arch = "x86_64")]
-            vector: may_use_avx2.then(|| avx2::Filter::new(&literals, &mut short)).flatten(),
+            vector: vector::Filter::new(&literals, &mut short, widest),
             short: Short::new(&literals, short),
             literals,
         }
@@ -105,16 +118,16 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(crate::tests::seeded(100))]
+        #![proptest_config(crate::tests::seeded(150))]
 
         // Few letters make overlaps, near misses and moving windows common.
         #[test]
         fn finds_exactly_what_a_plain_search_finds(
             literals in prop::collection::vec("[ab]{0,20}|[a\0é]{1,12}", 1..260),
             texts in prop::collection::vec("[ab]{0,4200}|[a\0é]{0,80}", 4),
-            may_use_avx2: bool,
+            widest in prop::sample::select(&[Instructions::Portable, Instructions::Avx2, Instructions::Avx512]),
         ) {
-            let mut prefilter = Prefilter::build(literals.iter().map(|literal| literal.as_bytes().into()).collect(), may_use_avx2);
+            let mut prefilter = Prefilter::build(literals.iter().map(|literal| literal.as_bytes().into()).collect(), widest);
             for text in texts.iter().map(String::as_bytes) {
                 let mut found = Vec::new();
                 prefilter.find(text, |index, start| found.push((index, start)));

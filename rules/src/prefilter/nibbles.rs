@@ -1,7 +1,8 @@
 //! A filter for short literals, in the manner of Hyperscan's Teddy.
 //!
 //! Four bytes of each literal go into one of sixteen buckets. A position is a candidate if, for some bucket, both halves
-//! of each of its four bytes occur in that bucket. What is common in the text at hand is learnt from false candidates.
+//! of each of its four bytes occur in that bucket; with AVX-512, the whole bytes. What is common in the text at hand is
+//! learnt from false candidates.
 
 use super::Literals;
 use super::buckets::{Buckets, MAX_COMMON, TextModel};
@@ -25,6 +26,7 @@ const NONE: u8 = u8::MAX;
 pub(super) struct Nibbles {
     /// For each bank, each of the four bytes, its low and its high half, and each value of that: a bit for each bucket.
     pub tables: [[[[u8; 16]; 2]; WIDTH]; BANKS],
+    pub by_place: Box<ByteTables>,
     members: Vec<Member>,
     /// The first member whose four bytes have each hash.
     by_word: Box<[u8; 1 << SLOT_BITS]>,
@@ -36,6 +38,23 @@ pub(super) struct Nibbles {
     misses: u64,
     samples: Vec<u32>,
     patience: u64,
+}
+
+/// For each bank, each of the four bytes, and each value of its low seven bits: a bit for each bucket.
+#[derive(Clone)]
+#[repr(align(64))]
+pub(super) struct ByteTables(pub [[[u8; 128]; WIDTH]; BANKS]);
+
+impl ByteTables {
+    const EMPTY: ByteTables = ByteTables([[[0; 128]; WIDTH]; BANKS]);
+
+    fn add(&mut self, bucket: usize, piece: &[u8]) {
+        for (at, table) in self.0[bucket / 8].iter_mut().enumerate() {
+            // Past the end of a literal, every byte passes.
+            let values = piece.get(at).map_or(0..=127, |byte| usize::from(byte & 127)..=usize::from(byte & 127));
+            table[values].iter_mut().for_each(|buckets| *buckets |= 1 << (bucket % 8));
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -72,6 +91,7 @@ impl Nibbles {
         let (tables, model, bytes, misses, samples) = Default::default();
         let mut nibbles = Nibbles {
             tables,
+            by_place: Box::new(ByteTables::EMPTY),
             members: indices.into_iter().map(member).collect(),
             by_word: Box::new([NONE; 1 << SLOT_BITS]),
             by_byte: Box::new([NONE; 256]),
@@ -115,9 +135,12 @@ impl Nibbles {
         let mut buckets = Buckets::new(&self.model);
         self.by_word.fill(NONE);
         self.by_byte.fill(NONE);
+        *self.by_place = ByteTables::EMPTY;
         for (index, member) in self.members.iter_mut().enumerate() {
             let literal = &literals[member.literal];
-            member.skipped = buckets.add(literal);
+            let (bucket, skipped) = buckets.add(literal);
+            member.skipped = skipped;
+            self.by_place.add(bucket, &literal[skipped..]);
             let first = match literal[member.skipped..].first_chunk() {
                 Some(word) => &mut self.by_word[slot(*word)],
                 None => &mut self.by_byte[usize::from(literal[0])],

@@ -5,12 +5,17 @@ use proptest::prelude::*;
 use super::properties::{interleave, log};
 use super::*;
 
+/// Fifteen specs run each second.
+fn time_of(spec: usize) -> String {
+    format!("03/01/24 10:{:02}:{:02}.000", spec / 900, spec / 15 % 60)
+}
+
 fn steps_of(spec: usize) -> String {
-    format!("Shop sells {spec}\n  STEP: filling shelf {spec} @ 03/01/24 10:00:{:02}.000\n  waiting\n", spec % 60)
+    format!("Shop sells {spec}\n  STEP: filling shelf {spec} @ {}\n  waiting\n", time_of(spec))
 }
 
 fn passed_spec(spec: usize) -> String {
-    let clean_up = format!("  STEP: Destroying namespace \"shop-{spec}\" for this suite. @ 03/01/24 10:01:00.000\n");
+    let clean_up = format!("  STEP: Destroying namespace \"shop-{spec}\" for this suite. @ {}\n", time_of(spec + 1));
     format!("{}{clean_up}• [0.100 seconds]\n{RULE}", steps_of(spec))
 }
 
@@ -35,9 +40,9 @@ fn read(rules: &Arc<RuleSet>, records: &[(String, String)], batch: usize) -> Vec
 
 #[test]
 fn a_thousand_passing_specs_give_few_events_and_the_failure_keeps_its_step() {
-    let passed: String = (0..1000).map(passed_spec).collect();
+    let [before, after] = [0..1000, 1100..2100].map(|specs| specs.map(passed_spec).collect::<String>());
     let failed = steps_of(1000) + &failed_spec("sells", "no stock", 70);
-    let log = [SUITE_START, RULE, &passed, &failed, &passed, &suite_end(1, 0)].concat();
+    let log = [SUITE_START, RULE, &before, &failed, &after, &suite_end(1, 0)].concat();
     for events in [read(&PACK, &keyed(&log, 0), usize::MAX), events(&PACK, "a.log", &log)] {
         assert!(events.len() < 25, "{}", events.len());
         let alerts = correlate(&PACK, events, false).alerts;
@@ -48,9 +53,9 @@ fn a_thousand_passing_specs_give_few_events_and_the_failure_keeps_its_step() {
 
 fn suite() -> impl Strategy<Value = String> {
     let spec = prop_oneof![
-        6 => (0..100usize).prop_map(passed_spec),
-        1 => (0..100usize).prop_map(|spec| steps_of(spec) + &failed_spec(&format!("sells {spec}"), "no stock", 70)),
-        1 => (log(), 0..100usize).prop_map(|(log, spec)| log + &passed_spec(spec)),
+        6 => (0..2000usize).prop_map(passed_spec),
+        1 => (0..2000usize).prop_map(|spec| steps_of(spec) + &failed_spec(&format!("sells {spec}"), "no stock", 70)),
+        1 => (log(), 0..2000usize).prop_map(|(log, spec)| log + &passed_spec(spec)),
     ];
     let end = prop::sample::select(vec![String::new(), steps_of(7), suite_end(0, 0), suite_end(1, 0)]);
     (prop::collection::vec(spec, 1..12), end)
