@@ -10,7 +10,7 @@ use flakewatch_parsers::MAX_LINE_BYTES;
 use memchr::{memchr, memchr2, memrchr};
 
 /// Small enough to stay in the CPU's cache between the read and the match.
-const READ_BYTES: usize = 128 << 10;
+const READ_BYTES: usize = 256 << 10;
 /// Smaller, because the sidecar has all the alerts of one chunk in memory at once.
 const FOLLOWED_READ_BYTES: usize = 8 << 10;
 /// What is left of a line that is too long, with its line end.

@@ -8,7 +8,7 @@
 use std::ops::{BitOrAssign, Range};
 
 use crate::block::text::{Excerpt, Row};
-use crate::block::{Block, BlockParser, Content, Grammar, Mark, Position, Progress, Shown, Use};
+use crate::block::{AnchorCheck, Block, BlockParser, Content, Grammar, Mark, Position, Progress, Shown, Use};
 use crate::crash::CRASHES;
 use crate::helm::HelmStatus;
 use crate::line::Line;
@@ -63,6 +63,12 @@ impl BitOrAssign for Grammars {
 pub fn block_anchors() -> impl Iterator<Item = (&'static str, Grammars)> {
     (0..GRAMMAR_COUNT)
         .flat_map(|number| grammar(number).anchors().iter().map(move |anchor| (*anchor, Grammars(1 << number))))
+}
+
+/// The check on an anchor that only one grammar has.
+pub fn anchor_check(anchor: &str) -> Option<AnchorCheck> {
+    let mut owners = (0..GRAMMAR_COUNT).map(grammar).filter(|grammar| grammar.anchors().contains(&anchor));
+    owners.next()?.check_for(anchor).filter(|_| owners.next().is_none())
 }
 
 /// What is left to do with a line that the blocks have seen.

@@ -22,10 +22,10 @@ mod tests;
 mod time;
 mod workload;
 
-pub use assemble::{Blocks, Grammars, LineFate, block_anchors};
+pub use assemble::{Blocks, Grammars, LineFate, anchor_check, block_anchors};
 pub use block::{
-    Block, BlockKind, Content, Crash, Failure, Frame, Mark, Mention, Position, RunnerName, StepLine, SuiteResult,
-    Verdict,
+    AnchorCheck, Block, BlockKind, Content, Crash, Failure, Frame, Mark, Mention, Position, RunnerName, StepLine,
+    SuiteResult, Verdict,
 };
 pub use crash::was_logged;
 pub use labels::{LABEL_NAMES, LabelSet, Labels, ORIGIN_CI, ORIGIN_WORKLOAD, OwnedLabels};

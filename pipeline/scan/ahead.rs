@@ -66,7 +66,7 @@ pub fn push_all(lines: &mut LineReader<'_>, file: &mut FileScan<'_>, spare_threa
             let (chunk, found) = await_helping(&replied, waiting, file.scanner);
             file.push_searched(&chunk.buffer[..chunk.length], chunk.dropped_bytes, found);
             bytes_ahead -= chunk.length;
-            spares.extend(Some(chunk.buffer).filter(|buffer| buffer.len() <= MAX_BYTES_AHEAD / CHUNKS_AHEAD / 4));
+            spares.extend(Some(chunk.buffer).filter(|buffer| buffer.len() <= MAX_BYTES_AHEAD / CHUNKS_AHEAD / 2));
         }
     })
 }

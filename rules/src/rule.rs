@@ -80,6 +80,12 @@ impl RuleSpec {
         })
     }
 
+    fn compile_and_check(&self) -> Result<(Vec<Anchors>, Compiled), Fault> {
+        let compiled = self.compile()?;
+        compiled.matchers.iter().try_for_each(Matcher::check)?;
+        Ok((self.anchors()?, compiled))
+    }
+
     fn anchors(&self) -> Result<Vec<Anchors>, Fault> {
         let of = |(matcher, _): (&MatcherSpec, Role)| {
             if !matcher.level.0.is_empty() {
@@ -102,12 +108,14 @@ impl Rule {
         let is_checked = anchors.is_some();
         let (anchors, compiled) = match anchors {
             Some(anchors) => (borrowed(anchors), OnceLock::new()),
-            None => spec.compile().and_then(|compiled| Ok((spec.anchors()?, compiled.into()))).map_err(|fault| {
-                let message = format!("rule `{}`: {}", spec.id, fault.message);
-                Diagnostic::new(&file.name, message)
-                    .at(&file.yaml, &[&format!("id: {}", spec.id), &fault.text])
-                    .with_help(fault.help)
-            })?,
+            None => {
+                spec.compile_and_check().map(|(anchors, compiled)| (anchors, compiled.into())).map_err(|fault| {
+                    let message = format!("rule `{}`: {}", spec.id, fault.message);
+                    Diagnostic::new(&file.name, message)
+                        .at(&file.yaml, &[&format!("id: {}", spec.id), &fault.text])
+                        .with_help(fault.help)
+                })?
+            }
         };
         let group_by = spec.group_by.clone().unwrap_or_else(|| template::fields(&spec.summary));
         let id = spec.id.as_str().into();

@@ -5,11 +5,19 @@ use dyn_clone::DynClone;
 use super::content::Content;
 use super::text::{Excerpt, Row};
 
+/// Whether the anchor at this place in raw text may be in a line that its grammar knows.
+pub type AnchorCheck = fn(&[u8], usize) -> bool;
+
 /// Recognises the first lines of one tool's blocks.
 pub(crate) trait Grammar: Sync {
     /// Literals of which every line that opens a block or is a mark holds one. No other line is shown to the grammar.
     /// They must be rare in healthy logs, and free of characters that JSON escapes.
     fn anchors(&self) -> &'static [&'static str];
+
+    /// For an anchor that healthy logs do hold: a test of where it stands, which spares decoding most such lines.
+    fn check_for(&self, _anchor: &str) -> Option<AnchorCheck> {
+        None
+    }
 
     /// For a parser that is more lenient than its anchors. Readers skip the lines that have none.
     fn has_anchor_in(&self, text: &str) -> bool {

@@ -10,6 +10,7 @@ pub(crate) mod text;
 
 pub use content::{Block, Content};
 pub use crash::{Crash, Frame};
+pub use grammar::AnchorCheck;
 pub(crate) use grammar::{BlockParser, Grammar, Progress, Use};
 pub use kind::BlockKind;
 pub use position::Position;

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use flakewatch_parsers::{ENCODING_MARKS, Grammars, LEVEL_MARKS, block_anchors, step_anchors};
+use flakewatch_parsers::{
+    AnchorCheck, ENCODING_MARKS, Grammars, LEVEL_MARKS, anchor_check, block_anchors, step_anchors,
+};
 use foldhash::quality::FixedState;
 
 use super::envelope_end::Overhang;
@@ -30,6 +32,8 @@ pub(super) struct Index {
 pub(super) struct Target {
     pub matchers: Vec<MatcherRef>,
     pub grammars: Grammars,
+    /// Where this fails, the grammars do not need the line.
+    pub check: Option<AnchorCheck>,
     /// The record's text may not be in its raw bytes.
     pub may_hide_text: bool,
     pub may_be_level: bool,
@@ -47,7 +51,9 @@ impl Index {
             by_literal.entry(mark).or_default().may_be_level = true;
         }
         for (anchor, grammar) in block_anchors() {
-            by_literal.entry(anchor.as_bytes()).or_default().grammars |= grammar;
+            let target = by_literal.entry(anchor.as_bytes()).or_default();
+            target.grammars |= grammar;
+            target.check = anchor_check(anchor);
         }
         for anchor in step_anchors() {
             by_literal.entry(anchor.as_bytes()).or_default().is_step = true;

@@ -66,7 +66,7 @@ impl Selector {
             if target.is_step {
                 steps.push(start);
             }
-            let is_reason = !target.grammars.is_empty()
+            let is_reason = (!target.grammars.is_empty() && target.check.is_none_or(|check| check(raw, start)))
                 || !target.matchers.is_empty()
                 || (target.may_be_level && marks_level(raw, start))
                 || (target.may_hide_text && hides_text(&raw[start..]));

@@ -1,11 +1,11 @@
 //! One entry of a rule's `match`, `clear` or `then`, compiled.
 
 use flakewatch_parsers::{BlockKind, Frame, Level, Line};
-use regex::Regex;
 
 use super::anchor;
 use super::condition::Condition;
 use super::fields::add_absent;
+use super::lazy_regex::LazyRegex;
 use super::pattern::Pattern;
 use super::spec::MatcherSpec;
 use super::syntax::Fault;
@@ -28,7 +28,7 @@ pub(crate) struct Matcher {
 #[derive(Debug)]
 pub(crate) enum Form {
     Pattern(Pattern),
-    Regex(Regex),
+    Regex(LazyRegex),
     /// Any line of its levels.
     Level,
     Block {
@@ -77,9 +77,7 @@ impl Matcher {
     pub fn new(spec: &MatcherSpec, role: Role) -> Result<Matcher, Fault> {
         let form = match (&spec.pattern, &spec.regex, &spec.block) {
             (Some(source), None, None) => Form::Pattern(Pattern::new(source)?),
-            (None, Some(source), None) => {
-                Form::Regex(Regex::new(source).map_err(|error| anchor::unreadable_regex(source, &error.to_string()))?)
-            }
+            (None, Some(source), None) => Form::Regex(LazyRegex::new(source)),
             (None, None, None) if !spec.level.0.is_empty() => Form::Level,
             (None, None, Some(block)) if spec.level.0.is_empty() => Form::Block {
                 kinds: block.kind.0.clone(),
@@ -106,11 +104,22 @@ impl Matcher {
         })
     }
 
+    /// Finds the faults that [`Matcher::new`] leaves for later.
+    pub fn check(&self) -> Result<(), Fault> {
+        match &self.form {
+            Form::Regex(regex) => match regex.whole() {
+                Ok(_) => Ok(()),
+                Err(error) => Err(anchor::unreadable_regex(&regex.source, &error.to_string())),
+            },
+            _ => Ok(()),
+        }
+    }
+
     /// The pattern or regex as it was written.
     pub fn source(&self) -> Option<&str> {
         match &self.form {
             Form::Pattern(pattern) => Some(&pattern.source),
-            Form::Regex(regex) => Some(regex.as_str()),
+            Form::Regex(regex) => Some(&regex.source),
             Form::Level | Form::Block { .. } => None,
         }
     }
@@ -118,7 +127,7 @@ impl Matcher {
     pub fn field_names(&self) -> Vec<&str> {
         let mut names: Vec<&str> = match &self.form {
             Form::Pattern(pattern) => pattern.names().collect(),
-            Form::Regex(regex) => regex.capture_names().flatten().collect(),
+            Form::Regex(regex) => regex.for_text("").iter().flat_map(|regex| regex.capture_names()).flatten().collect(),
             Form::Level => Vec::new(),
             Form::Block { kinds, messages, .. } => kinds
                 .iter()
@@ -136,7 +145,9 @@ impl Matcher {
     #[inline]
     pub fn may_fit(&self, line: &Line<'_>, block: Option<&BlockView<'_>>) -> bool {
         match (&self.form, block) {
-            (Form::Regex(regex), None) => regex.is_match(line.text),
+            (Form::Regex(regex), None) => {
+                regex.for_text(line.text).is_some_and(|regex| regex.is_match(line.text.as_bytes()))
+            }
             (Form::Block { kinds, .. }, Some(block)) => kinds.contains(&block.kind),
             (Form::Level | Form::Pattern(_), None) => true,
             _ => false,
@@ -165,9 +176,13 @@ impl Matcher {
         match (&self.form, block) {
             (Form::Level, None) => accept(&mut std::iter::empty()),
             (Form::Pattern(pattern), None) => pattern.find(line, |captures| accept(&mut captures.iter().copied())),
-            (Form::Regex(regex), None) => regex.captures_iter(line.text).take(64).find_map(|found| {
-                accept(&mut regex.capture_names().flatten().filter_map(|name| Some((name, found.name(name)?.as_str()))))
-            }),
+            (Form::Regex(regex), None) => {
+                let regex = regex.for_text(line.text)?;
+                regex.captures_iter(line.text.as_bytes()).take(64).find_map(|found| {
+                    let value_of = |name| Some((name, line.text.get(found.name(name)?.range())?));
+                    accept(&mut regex.capture_names().flatten().filter_map(value_of))
+                })
+            }
             (Form::Block { kinds, messages, frames }, Some(block)) if kinds.contains(&block.kind) => {
                 let is_in_trace = |text: &String| {
                     block.frames.iter().any(|frame| frame.function.contains(text) || frame.file.contains(text))

@@ -6,6 +6,7 @@ pub(crate) mod common;
 pub(crate) mod condition;
 pub(crate) mod diagnostic;
 pub(crate) mod fields;
+pub(crate) mod lazy_regex;
 pub(crate) mod load;
 pub(crate) mod matcher;
 pub(crate) mod pattern;

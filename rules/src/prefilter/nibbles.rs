@@ -13,7 +13,7 @@ pub(super) const MAX_LITERALS: usize = 128;
 /// Of eight buckets each, since a table's entry is a byte.
 pub(super) const BANKS: usize = 2;
 pub(super) const BUCKETS: usize = 8 * BANKS;
-const MISSES_BEFORE_MOVING: u64 = 2048;
+const MISSES_BEFORE_MOVING: u64 = 4096;
 /// Misses grow dearer than arranging after about this many, so patience stops growing there.
 const MOST_PATIENCE: u64 = 1 << 17;
 /// A prime, so that the samples do not fall in step with the misses of a repeated line.
@@ -74,7 +74,16 @@ struct Member {
 #[inline]
 fn bytes_at<const N: usize>(text: &[u8], at: usize) -> [u8; N] {
     let rest = text.get(at..).unwrap_or_default();
-    rest.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0)))
+    rest.first_chunk().copied().unwrap_or_else(|| padded(rest))
+}
+
+/// Inlined, it makes the compiler load every whole array a byte at a time too.
+#[cold]
+#[inline(never)]
+fn padded<const N: usize>(bytes: &[u8]) -> [u8; N] {
+    let mut padded = [0; N];
+    padded[..bytes.len()].copy_from_slice(bytes);
+    padded
 }
 
 fn slot(word: [u8; WIDTH]) -> usize {

@@ -114,6 +114,17 @@ fn lines_that_fuzzing_found_are_treated_alike_on_both_paths() {
     }
 }
 
+#[test]
+fn a_test_file_in_a_klog_header_is_treated_alike_on_both_paths() {
+    let klog = "I0301 10:00:00.000000 1 till_test.go:25] waiting";
+    for line in [klog.into(), format!("    helper.go:7: {klog}"), format!("{klog}\n    till_test.go:9: no stock")] {
+        for wrapper in 0..7 {
+            let log = wrap(&format!("{}{line}\n--- FAIL: TestTill (0.01s)\n", "starting\n".repeat(40)), wrapper, 9);
+            assert_eq!(events(&PACK, "a.log", &log), events(&PLAIN, "a.log", &log));
+        }
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(64))]
 

@@ -42,6 +42,17 @@ impl<'a> EntryStart<'a> {
     }
 }
 
+/// Whether the `_test.go:` at `at` in raw text may be in an entry's first line. A suite that logs through klog has it in
+/// every line, as `specs_test.go:25]`.
+pub(super) fn may_be_in_entry(raw: &[u8], at: usize) -> bool {
+    let after_number = raw[at + "_test.go:".len()..].iter().find(|byte| !byte.is_ascii_digit());
+    let before = &raw[..at];
+    // An entry's location is its line's first, so only an earlier one could still start an entry.
+    let earlier =
+        memchr::memrchr2_iter(b'\n', b':', before).find(|&at| before[at] == b'\n' || before[..at].ends_with(b".go"));
+    after_number != Some(&b']') || earlier.is_some_and(|at| before[at] == b':')
+}
+
 #[derive(Clone)]
 pub(super) struct Entry {
     pub indent: usize,

@@ -26,7 +26,7 @@ use running::RunningParser;
 
 use super::grammar::Runner;
 use crate::block::text::Row;
-use crate::block::{BlockKind, BlockParser, Failure, Grammar, Mark, RunnerName, Verdict};
+use crate::block::{AnchorCheck, BlockKind, BlockParser, Failure, Grammar, Mark, RunnerName, Verdict};
 use crate::crash::go::{CrashParser, TEST_RUNNER};
 
 /// An entry opens a block only if it has one of these. `.go:` would be in every line of klog.
@@ -41,6 +41,10 @@ impl Grammar for GoTest {
             &["FAIL", "--- PASS: ", "--- SKIP: ", "=== ", "ok  ", "DONE ", test_file, race, panic]
         };
         ANCHORS
+    }
+
+    fn check_for(&self, anchor: &str) -> Option<AnchorCheck> {
+        (anchor == ENTRY_ANCHORS[0]).then_some(entry::may_be_in_entry)
     }
 
     fn open(&self, row: &Row<'_>) -> Option<Box<dyn BlockParser>> {

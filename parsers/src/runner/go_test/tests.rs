@@ -206,3 +206,12 @@ fn a_commands_error_is_neither_its_advice_nor_one_that_the_test_puts_up_with() {
     let log = format!("--- FAIL: TestA (1.00s)\n    --- FAIL: TestA/sub (1.00s)\n{entries}FAIL\n");
     assert_eq!(failed(&log), ["TestA/sub: "]);
 }
+
+#[test]
+fn a_test_file_in_a_klog_header_is_no_reason_to_decode_its_line() {
+    let check = crate::anchor_check("_test.go:").unwrap();
+    let is_reason = |raw: &str| check(raw.as_bytes(), raw.rfind("_test.go:").unwrap());
+    assert!(!is_reason("    a.go:1: earlier\n  I0301 10:00:00.000000 1 till_test.go:25] waiting"));
+    assert!(is_reason("    helper.go:7: I0301 10:00:00.000000 1 till_test.go:25] waiting"));
+    assert!(is_reason("    till_test.go:25: waiting") && is_reason("    till_test.go:2"));
+}
