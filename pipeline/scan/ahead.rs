@@ -1,86 +1,95 @@
-//! Lets spare threads search a large log's chunks ahead of its detector, which must see them in order.
+//! Reads a large log on two threads: one reads and searches ahead, and the other has the detector, which must see it in order.
 
-use std::collections::VecDeque;
 use std::io;
-use std::sync::{Mutex, mpsc};
+use std::sync::mpsc;
 use std::thread;
 
-use flakewatch_rules::{FileScan, Found, Scanner};
+use flakewatch_rules::{Detector, Event, FileScan, Found, Scanner};
 
 use crate::lines::LineReader;
-use crate::service::lock;
 
-/// With more, the one detector sets the pace.
-const MAX_HELPERS: usize = 3;
-/// For each thread. Enough that a helper seldom sleeps, and few enough to stay in the processor's cache.
-const CHUNKS_AHEAD: usize = 4;
+/// Enough that the detector seldom sleeps, and few enough to stay in the processor's cache.
+const CHUNKS_AHEAD: usize = 6;
+/// With fewer waiting, the detector has time to search for itself, as when the reader is busy unpacking.
+const CHUNKS_AHEAD_TO_SEARCH: usize = 2;
 /// Lines may be far longer than a chunk.
 const MAX_BYTES_AHEAD: usize = 4 << 20;
 
-struct OwnedChunk {
+struct Chunk {
     buffer: Vec<u8>,
     length: usize,
     dropped_bytes: u64,
+    found: Option<Found>,
 }
 
-struct Search {
-    chunk: OwnedChunk,
-    reply: mpsc::SyncSender<(OwnedChunk, Found)>,
-}
-
-impl Search {
-    fn run(self, scanner: &mut Scanner) {
-        let found = scanner.search(&self.chunk.buffer[..self.chunk.length]);
-        // Nobody listens only if the reading thread has panicked.
-        let _ = self.reply.send((self.chunk, found));
-    }
+enum Reply {
+    Events(Vec<Event>),
+    Finished(Chunk),
 }
 
 /// Pushes the rest of `lines` to `file`, with the same result as on one thread.
-pub fn push_all(lines: &mut LineReader<'_>, file: &mut FileScan<'_>, spare_threads: usize) -> io::Result<()> {
-    let helpers = spare_threads.min(MAX_HELPERS);
-    let (searches, waiting) = mpsc::channel::<Search>();
-    let waiting = &Mutex::new(waiting);
-    thread::scope(move |scope| {
-        for mut scanner in vec![file.scanner.clone(); helpers] {
-            let next = move || lock(waiting).recv().ok();
-            scope.spawn(move || std::iter::from_fn(next).for_each(|search| search.run(&mut scanner)));
-        }
-        let (mut replies, mut spares, mut bytes_ahead, mut ending) = (VecDeque::new(), Vec::new(), 0, None);
-        loop {
-            while ending.is_none() && replies.len() < CHUNKS_AHEAD * (helpers + 1) && bytes_ahead < MAX_BYTES_AHEAD {
-                match lines.next_chunk() {
-                    Ok(Some(chunk)) => {
-                        let (length, dropped_bytes) = (chunk.lines.len(), chunk.dropped_bytes);
-                        let buffer = lines.swap_buffer(spares.pop().unwrap_or_default());
-                        let (reply, replied) = mpsc::sync_channel(1);
-                        let search = Search { chunk: OwnedChunk { buffer, length, dropped_bytes }, reply };
-                        searches.send(search).expect("the receiver outlives the scope");
-                        replies.push_back(replied);
-                        bytes_ahead += length;
-                    }
-                    end => ending = Some(end.map(drop)),
-                }
+pub fn push_all<'a>(lines: &mut LineReader<'_>, file: FileScan<'a>) -> (FileScan<'a>, io::Result<()>) {
+    let FileScan { detector, scanner, send } = file;
+    let mut searcher = scanner.clone();
+    let ((chunks, waiting), (reply, replies)) = (mpsc::channel(), mpsc::channel());
+    let (detector, read) = thread::scope(|scope| {
+        let detecting = scope.spawn(|| detect(detector, scanner, waiting, reply));
+        let read = read_ahead(lines, &mut searcher, chunks, &replies, send);
+        for reply in replies {
+            if let Reply::Events(events) = reply {
+                send(events);
             }
-            let Some(replied) = replies.pop_front() else { return ending.unwrap_or(Ok(())) };
-            let (chunk, found) = await_helping(&replied, waiting, file.scanner);
-            file.push_searched(&chunk.buffer[..chunk.length], chunk.dropped_bytes, found);
-            bytes_ahead -= chunk.length;
-            spares.extend(Some(chunk.buffer).filter(|buffer| buffer.len() <= MAX_BYTES_AHEAD / CHUNKS_AHEAD / 2));
         }
-    })
+        (detecting.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), read)
+    });
+    (FileScan { detector, scanner, send }, read)
 }
 
-/// Searches later chunks while `replied` is empty.
-fn await_helping<T>(replied: &mpsc::Receiver<T>, waiting: &Mutex<mpsc::Receiver<Search>>, scanner: &mut Scanner) -> T {
-    loop {
-        if let Ok(reply) = replied.try_recv() {
-            return reply;
+fn detect(
+    detector: Detector,
+    scanner: &mut Scanner,
+    waiting: mpsc::Receiver<Chunk>,
+    reply: mpsc::Sender<Reply>,
+) -> Detector {
+    // Nobody listens only if the other thread has panicked.
+    let mut file = FileScan { detector, scanner, send: &mut |events| drop(reply.send(Reply::Events(events))) };
+    for mut chunk in waiting {
+        let lines = &chunk.buffer[..chunk.length];
+        match chunk.found.take() {
+            Some(found) => file.push_searched(lines, chunk.dropped_bytes, found),
+            None => file.push_lines(lines, chunk.dropped_bytes),
         }
-        // A helper holds the lock for long only while nothing waits.
-        match waiting.try_lock().ok().and_then(|waiting| waiting.try_recv().ok()) {
-            Some(search) => search.run(scanner),
-            None => return replied.recv().expect("a helper has panicked"),
+        drop(reply.send(Reply::Finished(chunk)));
+    }
+    file.detector
+}
+
+/// Stops early if the detector's thread has panicked.
+fn read_ahead(
+    lines: &mut LineReader<'_>,
+    searcher: &mut Scanner,
+    chunks: mpsc::Sender<Chunk>,
+    replies: &mpsc::Receiver<Reply>,
+    send: &mut dyn FnMut(Vec<Event>),
+) -> io::Result<()> {
+    let (mut spares, mut chunks_ahead, mut bytes_ahead) = (Vec::new(), 0, 0);
+    loop {
+        let is_full = chunks_ahead >= CHUNKS_AHEAD || bytes_ahead >= MAX_BYTES_AHEAD;
+        match if is_full { replies.recv().ok() } else { replies.try_recv().ok() } {
+            Some(Reply::Events(events)) => send(events),
+            Some(Reply::Finished(Chunk { buffer, length, .. })) => {
+                (chunks_ahead, bytes_ahead) = (chunks_ahead - 1, bytes_ahead - length);
+                spares.extend(Some(buffer).filter(|buffer| buffer.len() <= MAX_BYTES_AHEAD / CHUNKS_AHEAD));
+            }
+            None if is_full => return Ok(()),
+            None => {
+                let Some(read) = lines.next_chunk()? else { return Ok(()) };
+                let found = (chunks_ahead >= CHUNKS_AHEAD_TO_SEARCH).then(|| searcher.search(read.lines));
+                let (length, dropped_bytes) = (read.lines.len(), read.dropped_bytes);
+                let buffer = lines.swap_buffer(spares.pop().unwrap_or_default());
+                drop(chunks.send(Chunk { buffer, length, dropped_bytes, found }));
+                (chunks_ahead, bytes_ahead) = (chunks_ahead + 1, bytes_ahead + length);
+            }
         }
     }
 }

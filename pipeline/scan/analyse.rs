@@ -84,9 +84,7 @@ pub fn analyse(paths: &[PathBuf], config: &Config, setup: &Setup, options: Optio
         reader.read(input, &runs[*run].labels, &progress, watcher, send)
     };
     let threads = options.threads.min(jobs.len());
-    if threads > 0 && options.watcher.is_none() {
-        reader.spare_threads = options.threads / threads - 1;
-    }
+    reader.has_spare_thread = options.threads >= 2 * threads && options.watcher.is_none();
     if threads > 1 && options.watcher.is_none() {
         let produce = |reader: &mut Reader, job, send: &mut dyn FnMut(Message, usize)| {
             let mut send = |message| {

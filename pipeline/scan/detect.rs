@@ -31,13 +31,13 @@ pub struct Reader {
     scanner: Scanner,
     budget_bytes: usize,
     buffer: Vec<u8>,
-    /// Threads that may help with a large log. With any, a watcher sees only the start of that.
-    pub spare_threads: usize,
+    /// A second thread may help with a large log. A watcher then sees only the start of that.
+    pub has_spare_thread: bool,
 }
 
 impl Reader {
     pub fn new(scanner: Scanner, budget_bytes: usize) -> Reader {
-        Reader { scanner, budget_bytes, buffer: Vec::new(), spare_threads: 0 }
+        Reader { scanner, budget_bytes, buffer: Vec::new(), has_spare_thread: false }
     }
 
     /// Fails only if `watcher` does.
@@ -98,7 +98,7 @@ impl Reading<'_> {
 impl Visitor for Reading<'_> {
     fn content(&mut self, member: &Member, content: Content<'_>) -> io::Result<()> {
         let detector = self.detector_for(member);
-        let Reader { scanner, buffer, spare_threads, .. } = self.reader;
+        let Reader { scanner, buffer, has_spare_thread, .. } = self.reader;
         let mut file = FileScan { detector, scanner, send: &mut |events| (self.send)(Message::Events(events)) };
         let mut report_bytes = 0;
         let read = match content {
@@ -106,8 +106,10 @@ impl Visitor for Reading<'_> {
                 let mut lines = LineReader::new(text, ends, buffer);
                 let mut bytes = 0;
                 loop {
-                    if *spare_threads > 0 && bytes >= BYTES_READ_ALONE {
-                        break ahead::push_all(&mut lines, &mut file, *spare_threads);
+                    if *has_spare_thread && bytes >= BYTES_READ_ALONE {
+                        let read;
+                        (file, read) = ahead::push_all(&mut lines, file);
+                        break read;
                     }
                     match lines.next_chunk() {
                         Ok(Some(chunk)) if self.watched.is_ok() => {
