@@ -23,6 +23,12 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::config::Config;
 
+/// It serves librdkafka too. glibc's either keeps freed fetches resident, or maps and unmaps each.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+/// Long enough for the next fetch to reuse the last one's pages. The default, a second, costs up to 30 MiB.
+const KEEP_FREED_MS: std::ffi::c_long = 25;
+
 /// Bad usage, bad rules, or an input that could not be read.
 const EXIT_TROUBLE: u8 = 2;
 
@@ -56,6 +62,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, KEEP_FREED_MS);
     let cli = Cli::parse();
     tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).log_internal_errors(false).init();
     match execute(cli) {

@@ -11,7 +11,6 @@ mod correlate;
 mod detect;
 mod fetcher;
 mod gaps;
-mod heap;
 mod loaded;
 mod log_reader;
 mod log_topics;
@@ -60,7 +59,6 @@ const WATCH_INTERVAL: Duration = Duration::from_millis(20);
 
 /// Runs both stages until the service is stopping.
 pub fn run(config: &Config, service: &Service) -> Result<()> {
-    heap::return_large_blocks();
     run_with_progress(config, service, Arc::default())
 }
 
