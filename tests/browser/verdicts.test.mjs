@@ -139,6 +139,15 @@ test("a known issue shows its owner and fixed date everywhere, whoever configure
   await shows(page, ".timeline summary", regression);
 });
 
+test("an alert that rests on a part of its log says so", async (t) => {
+  const { url, name } = await serve(t);
+  const alert = { ...JSON.parse(`${scan("--format", "json", write("part.log", GO_FAILURE))}`), incomplete: true };
+  const produced = spawnSync("kcat", ["-P", "-b", brokers, "-t", `${name}.alerts`], { input: JSON.stringify(alert) });
+  assert.equal(produced.status, 0, `${produced.stderr}`);
+  const [page] = await open(t, `${url}#view=alert&id=${alert.id}`);
+  await shows(page, ".lead .badge", /error/, /firing/, /incomplete/);
+});
+
 test("only a web address becomes a link to a log", async (t) => {
   const templates = `log_urls: [{url: "https://logs.test/{run}"}]`;
   const log = write("linked.log", GO_FAILURE);
