@@ -39,7 +39,7 @@ impl QuietMarks {
                 Mark::TestBoundary if !std::mem::replace(&mut has_boundary, true) => true,
                 Mark::TestReported if !std::mem::replace(&mut has_report, true) => true,
                 // A suite's first and last times come from its marks.
-                _ => held.time > new.time || (has_boundary && held.time < first_time),
+                _ => held.time.is_some() && (held.time > new.time || (has_boundary && held.time < first_time)),
             });
         }
         self.held.push(new);
