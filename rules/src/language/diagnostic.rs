@@ -83,5 +83,35 @@ pub fn parse_yaml<T: DeserializeOwned>(file: &str, yaml: &str) -> Result<Vec<T>,
     let mut options = serde_saphyr::Options::default();
     // Otherwise the key `on` and the word `no` would be booleans.
     options.strict_booleans = true;
-    serde_saphyr::from_multiple_with_options(yaml, options).map_err(|error| Diagnostic::from_yaml(file, &error))
+    serde_saphyr::from_multiple_with_options(yaml, options).map_err(|error| {
+        let diagnostic = Diagnostic::from_yaml(file, &error);
+        Diagnostic { help: left_by_pasting(yaml).or(diagnostic.help), ..diagnostic }
+    })
+}
+
+/// What copying from a web page leaves behind. The YAML reader's own words for it mislead.
+fn left_by_pasting(yaml: &str) -> Option<String> {
+    yaml.lines().zip(1..).find_map(|(line, number)| {
+        if line.starts_with("```") {
+            return Some(format!("line {number} is a Markdown fence; remove it"));
+        }
+        let is_layout = line.trim_ascii_start().starts_with('\u{a0}')
+            || [":\u{a0}", "-\u{a0}"].iter().any(|mark| line.contains(mark));
+        is_layout.then(|| format!("line {number} has a no-break space (U+00A0); type a plain space there"))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use super::*;
+
+    #[test]
+    fn what_pasting_left_behind_is_named() {
+        let help = |yaml| parse_yaml::<BTreeMap<String, u32>>("a.yaml", yaml).unwrap_err().help.unwrap_or_default();
+        assert!(help("```yaml\nsize: 1\n```\n").starts_with("line 1 is a Markdown fence"));
+        assert!(help("size: 1\ncount:\u{a0}2\n").starts_with("line 2 has a no-break space"));
+        assert_eq!(help("size: one\n"), "");
+    }
 }
