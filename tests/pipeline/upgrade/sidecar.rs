@@ -14,8 +14,8 @@ use crate::support::eventually;
 use crate::support::process::{Process, flakewatch, json_lines, release_1, scan};
 
 /// Release 1 does not write these.
-const NEW_KEYS: &[&str] = &["suite", "spread"];
-const NEW_LABELS: &[&str] = &["workload", "image", "origin"];
+const NEW_KEYS: &[&str] = &["suite", "spread", "fixed", "incomplete", "url"];
+const NEW_LABELS: &[&str] = &["workload", "image", "origin", "commit", "url"];
 
 /// A folder with a file for each log of the stories.
 struct Pod {
