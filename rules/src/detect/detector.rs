@@ -10,7 +10,7 @@ use super::assemble::{Assembly, Silence};
 use super::clock::Clock;
 use super::cursor::Cursor;
 use super::flow::{Closing, Flow, Stages};
-use super::origin::{Input, Origin, Record, RecordFacts, labels_of_key};
+use super::origin::{Input, Key, Origin, Record, RecordFacts, labels_of_key};
 use super::presence::{bytes_to_sample, is_sampled};
 use super::scanner::{Found, Scanner};
 use super::surroundings::Past;
@@ -213,33 +213,15 @@ impl Detector {
     pub fn push_record(&mut self, scanner: &mut Scanner, record: &Record<'_>) {
         let (key, has_open) = (record.hashed_key(), !self.stages.streams.is_empty());
         self.search_record(scanner, record.value);
-        let (hits, has_step) = (0..scanner.selector.hits.len(), !self.stages.steps.hits.is_empty());
+        let has_step = !self.stages.steps.hits.is_empty();
         self.stages.steps.forget_hits();
         let position = Position::in_partition(record.offset);
-        let is_selected = !hits.is_empty()
+        let is_selected = !scanner.selector.hits.is_empty()
             || scanner.index.needs_every_line()
             || is_sampled(position, record.value.len())
             || (has_open && self.stages.streams.may_own(record.value, key));
         if is_selected || has_step {
-            let of_headers = (record.headers)();
-            // Only its key and its value would be kept.
-            let mut can_wait_as_step = key.is_some()
-                && of_headers.iter().next().is_none()
-                && !scanner.index.needs_every_line()
-                && (is_selected || !may_hold_many_lines(record.value));
-            if is_selected || !can_wait_as_step {
-                let labels = of_headers.or(record.key.map(labels_of_key).unwrap_or_default());
-                let (outer_labels, arrival_ms) = (Some(&labels), record.timestamp_ms);
-                let facts = RecordFacts {
-                    key,
-                    outer_labels,
-                    arrival_ms,
-                    can_wait_as_step,
-                    ..RecordFacts::at(&self.input, position)
-                };
-                can_wait_as_step &= decode(record.value, hits, facts, false, &mut self.stages, scanner);
-                self.after_decoding(scanner, position);
-            }
+            let can_wait_as_step = self.decode_unless_step(scanner, record, key, is_selected);
             if let Some(key) = key.filter(|_| has_step && can_wait_as_step && record.offset >= self.replayed_to()) {
                 self.stages.steps.records.keep(key, record);
                 if self.stages.steps.records.is_full(self.history_budget_bytes) {
@@ -256,6 +238,29 @@ impl Detector {
         if has_open {
             self.close_older_than(scanner, MAX_SPAN_RECORDS);
         }
+    }
+
+    /// Decodes a record that `is_selected`, or whose step cannot wait. Returns whether a step in it is left for later.
+    fn decode_unless_step(
+        &mut self,
+        scanner: &mut Scanner,
+        record: &Record<'_>,
+        key: Option<Key>,
+        is_selected: bool,
+    ) -> bool {
+        let of_headers = (record.headers)();
+        // Only its key and its value would be kept.
+        let can_be_kept = key.is_some() && of_headers.iter().next().is_none() && !scanner.index.needs_every_line();
+        if can_be_kept && !is_selected && !may_hold_many_lines(record.value) {
+            return true;
+        }
+        let (position, can_wait_as_step) = (Position::in_partition(record.offset), can_be_kept && is_selected);
+        let labels = of_headers.or(record.key.map(labels_of_key).unwrap_or_default());
+        let facts = RecordFacts { key, can_wait_as_step, ..RecordFacts::at(&self.input, position) };
+        let facts = RecordFacts { outer_labels: Some(&labels), arrival_ms: record.timestamp_ms, ..facts };
+        let was_shown = decode(record.value, 0..scanner.selector.hits.len(), facts, false, &mut self.stages, scanner);
+        self.after_decoding(scanner, position);
+        can_wait_as_step && was_shown
     }
 
     fn search_record(&mut self, Scanner { index, selector, .. }: &mut Scanner, value: &[u8]) {

@@ -9,6 +9,7 @@
 //! A [`Detector`] holds what the stages keep of one input, and a [`Scanner`] the compiled rules and a thread's scratch.
 
 mod assemble;
+mod block_flow;
 pub(crate) mod clock;
 mod cursor;
 mod detector;
@@ -18,6 +19,7 @@ mod fold;
 pub(crate) mod history;
 mod index;
 mod last_error;
+mod line_flow;
 mod matching;
 pub(crate) mod origin;
 mod presence;

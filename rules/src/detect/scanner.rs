@@ -44,7 +44,7 @@ impl Scanner {
     pub fn search(&mut self, chunk: &[u8]) -> Found {
         let mut steps = Vec::new();
         self.selector.find_hits(&self.index, chunk, chunk.len(), &mut steps);
-        Found { hits: self.selector.hits.clone(), steps }
+        Found { hits: std::mem::take(&mut self.selector.hits), steps }
     }
 
     pub fn set_rules(&mut self, rules: Arc<RuleSet>) {

@@ -297,7 +297,7 @@ fn find_nearby(text: &[u8], literal: &[u8]) -> Option<usize> {
 }
 
 fn is_word_byte(byte: u8) -> bool {
-    !byte.is_ascii_whitespace() && !matches!(byte, b'"' | b'\'' | b'`')
+    !byte.is_ascii_whitespace() && QUOTES.iter().all(|&quote| quote != char::from(byte))
 }
 
 /// A Go duration, in milliseconds.

@@ -46,11 +46,14 @@ impl<'a> EntryStart<'a> {
 /// every line, as `specs_test.go:25]`.
 pub(super) fn may_be_in_entry(raw: &[u8], at: usize) -> bool {
     let after_number = raw[at + "_test.go:".len()..].iter().find(|byte| !byte.is_ascii_digit());
+    if after_number != Some(&b']') {
+        return true;
+    }
     let before = &raw[..at];
     // An entry's location is its line's first, so only an earlier one could still start an entry.
     let earlier =
         memchr::memrchr2_iter(b'\n', b':', before).find(|&at| before[at] == b'\n' || before[..at].ends_with(b".go"));
-    after_number != Some(&b']') || earlier.is_some_and(|at| before[at] == b':')
+    earlier.is_some_and(|at| before[at] == b':')
 }
 
 #[derive(Clone)]
