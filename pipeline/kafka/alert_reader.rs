@@ -14,6 +14,7 @@ use serde::Deserialize;
 
 use super::client::{Connection, Context, Settings};
 use super::cluster::{self, Partition};
+use super::topic_id;
 use super::topics::{self, Topics};
 use super::trouble::{self, Failure};
 use crate::config::{KafkaConfig, StartFrom};
@@ -31,6 +32,8 @@ pub struct AlertReader {
     consumer: BaseConsumer<Context>,
     /// The alerts topic first, each with the number of its partitions that are being read.
     topics: Vec<(String, usize)>,
+    /// As of the last look. A topic that is made anew has another.
+    topic_ids: HashMap<String, u128>,
     /// The ends that are still to be reached.
     behind: HashMap<Partition, i64>,
     looked_at: Instant,
@@ -51,6 +54,7 @@ impl AlertReader {
         let mut reader = AlertReader {
             consumer,
             topics,
+            topic_ids: HashMap::new(),
             behind: HashMap::new(),
             looked_at: Instant::now(),
             outage: None,
@@ -136,6 +140,16 @@ impl AlertReader {
         let mut starts = HashMap::new();
         for (name, known) in &mut self.topics {
             let count = cluster::partition_count(&self.consumer, name)?.unwrap_or(0);
+            // librdkafka does not always notice, and would wait at the old topic's offsets.
+            if count > 0
+                && let Ok(id) = topic_id::of(&self.consumer, name)
+                && self.topic_ids.insert(name.clone(), id).is_some_and(|old| old != id)
+            {
+                let old: Vec<_> = Partition::all(name, *known).collect();
+                self.consumer.incremental_unassign(&cluster::list(old.iter().map(|at| (at, Offset::Invalid)))?)?;
+                self.behind.retain(|at, _| at.topic != *name);
+                *known = 0;
+            }
             if count > *known {
                 let added: Vec<_> = Partition::all(name, count).skip(*known).collect();
                 let offsets = cluster::starts(&self.consumer, &added, from)?;
